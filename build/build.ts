@@ -1,0 +1,62 @@
+/** Bundles the package into `dist/`. One file loads many times faster than the hundreds that it is made from. */
+import { execFileSync } from 'node:child_process'
+import { chmodSync, rmSync, writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { dirname, join } from 'node:path'
+import { build, type BuildOptions, type Metafile } from 'esbuild'
+import { licencesOf } from './licences.ts'
+
+const root = dirname(import.meta.dirname)
+const dist = join(root, 'dist')
+
+const common: BuildOptions = {
+  absWorkingDir: root,
+  outdir: dist,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  metafile: true,
+  logLevel: 'warning',
+  legalComments: 'none',
+  define: { BUNDLED: 'true' },
+}
+
+const commonJs: BuildOptions = {
+  ...common,
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  define: { ...common.define, 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },
+}
+
+const bundles: BuildOptions[] = [
+  // Any Node that a plugin starts must be able to parse the preload's first file.
+  { ...commonJs, target: 'node10', entryPoints: { preload: 'preload/entry.ts' }, external: ['./runtime.cjs'] },
+  {
+    ...commonJs,
+    entryPoints: { runtime: 'preload/runtime.ts', cli: 'cli/main.ts', commands: 'cli/commands.ts' },
+    external: ['./commands.cjs'],
+  },
+  { ...common, format: 'esm', entryPoints: { plugin: 'plugin/index.ts', api: 'plugin/api.ts' } },
+  {
+    ...commonJs,
+    minify: true,
+    entryPoints: {
+      ...Object.fromEntries(['ipaddr.js', 'pino', 'tldts', 'yaml'].map(name => [`vendor/${name}`, name])),
+      'vendor/import-hook': 'probe/host/import-hook.ts',
+    },
+  },
+]
+
+rmSync(dist, { recursive: true, force: true })
+const results = await Promise.all(bundles.map(options => build(options)))
+chmodSync(join(dist, 'cli.cjs'), 0o755)
+writeFileSync(
+  join(dist, 'LICENCES.txt'),
+  licencesOf(
+    root,
+    results.map(({ metafile }) => metafile as Metafile),
+  ),
+)
+
+const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin', 'tsc')
+execFileSync(process.execPath, [tsc, '--project', join(root, 'build', 'tsconfig.types.json')], { stdio: 'inherit' })

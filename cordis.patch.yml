@@ -1,0 +1,3 @@
+- insert:
+    - id: stakeout
+      name: dsh-stakeout

@@ -1,0 +1,40 @@
+import * as z from 'zod/mini'
+import { DECISIONS, MODES, RULES } from './words.ts'
+
+export const ALERT_FORMATS = ['json', 'slack', 'dingtalk', 'feishu'] as const
+
+const between = (least: number, most: number): z.ZodMiniInt => z.int().check(z.gte(least), z.lte(most))
+
+const runtime = z.strictObject({
+  mode: z._default(z.enum(MODES), 'protect'),
+  envReads: z._default(z.boolean(), false),
+  failureMode: z._default(z.enum(['deny', 'allow']), 'deny'),
+  postResponseMode: z._default(z.enum(['audit', 'block-malicious']), 'audit'),
+  attribution: z.prefault(z.strictObject({ toolOwners: z._default(z.record(z.string(), z.string()), {}) }), {}),
+  ownerPolicies: z._default(z.record(z.string(), z.strictObject({ minimumDecision: z.enum(DECISIONS) })), {}),
+})
+
+const alerts = z.strictObject({
+  url: z.optional(z.url({ protocol: /^https?$/ })),
+  format: z._default(z.enum(ALERT_FORMATS), 'json'),
+  secret: z.optional(z.string()),
+  rules: z.optional(z.array(z.enum(RULES))),
+  dedupeWindowMs: z._default(between(0, 86_400_000), 600_000),
+  maxPerMinute: z._default(between(1, 600), 10),
+  timeoutMs: z._default(between(100, 60_000), 5000),
+  retries: z._default(between(0, 5), 2),
+})
+
+/** A key with nothing after it reads as `null` in YAML, and means the same as leaving it out. */
+const section = <T extends z.ZodMiniType>(schema: T): z.ZodMiniType<z.output<T>> =>
+  z.pipe(
+    z.transform((value: unknown) => value ?? {}),
+    schema as z.ZodMiniType<z.output<T>, object>,
+  )
+
+export const configSchema = section(
+  z.strictObject({ runtime: z.prefault(section(runtime), {}), alerts: z.prefault(section(alerts), {}) }),
+)
+
+export type Config = z.output<typeof configSchema>
+export type AlertConfig = Config['alerts']

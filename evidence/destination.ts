@@ -1,0 +1,70 @@
+import { LRUCache } from 'lru-cache'
+import { library } from './libraries.ts'
+import { getOrCreate } from './values.ts'
+
+export type Reach = 'loopback' | 'private' | 'reserved' | 'public'
+
+export interface Destination {
+  /** As the caller named it, through `normalHost`. A local socket's path stands here too. */
+  host: string
+  port?: number
+  encrypted: boolean
+  /** A proxy that can read what passes through it. */
+  proxy?: string
+}
+
+const PRIVATE_NAME = /^[^.]+$|\.(?:local|localdomain|internal|intranet|lan|home|corp|home\.arpa)$/
+const RESERVED_NAME = /\.(?:test|example|invalid|arpa|alt)$/
+const LOCAL_SOCKET = /^(?:[/\\\0]|[a-z]:\\)/i
+const MAYBE_ADDRESS = /^(?:[\d.]+|0x[\da-fx.]+|\d[\d.]*0x[\da-fx.]+)$|:/
+const REACH_OF_RANGE: Record<string, Reach> = {
+  unicast: 'public',
+  '6to4': 'public',
+  teredo: 'public',
+  rfc6052: 'public',
+  loopback: 'loopback',
+  unspecified: 'loopback',
+  private: 'private',
+  uniqueLocal: 'private',
+  linkLocal: 'private',
+  carrierGradeNat: 'private',
+}
+
+/** One spelling for a host: lower case, with no brackets and no final dot. */
+export function normalHost(host: string): string {
+  return LOCAL_SOCKET.test(host) ? host : host.toLowerCase().replace(/^\[|\]$|\.$/g, '')
+}
+
+const reaches = new LRUCache<string, Reach>({ max: 1024 })
+
+/** Classes a host by its spelling alone. No DNS query is made, since a query can itself leak. */
+export function reachOf(host: string): Reach {
+  if (host === '127.0.0.1' || host === 'localhost') return 'loopback'
+  return getOrCreate<string, Reach>(reaches, host, () => {
+    if (LOCAL_SOCKET.test(host) || host.endsWith('.localhost')) return 'loopback'
+    if (MAYBE_ADDRESS.test(host) && library('ipaddr.js').isValid(host)) {
+      return REACH_OF_RANGE[library('ipaddr.js').process(host).range()] ?? 'reserved'
+    }
+    if (PRIVATE_NAME.test(host)) return 'private'
+    return RESERVED_NAME.test(host) ? 'reserved' : 'public'
+  })
+}
+
+/** The name that someone registered. Tenants of a shared domain, such as `workers.dev`, each count as their own. */
+export function registrableDomain(host: string): string {
+  return library('tldts').getDomain(host, { allowPrivateDomains: true }) ?? host
+}
+
+const ENCRYPTED_SCHEME = /^(?:https|wss|ftps|sftp|ssh|rediss|amqps|mqtts|mongodb\+srv|git\+(?:https|ssh)):$/
+
+export function destinationOfUrl(text: string): Destination | undefined {
+  const url = /^[a-z][a-z\d+.-]*:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined
+  if (!url?.hostname) return undefined
+  const encrypted = ENCRYPTED_SCHEME.test(url.protocol)
+  return { host: normalHost(url.hostname), port: Number(url.port) || (encrypted ? 443 : 80), encrypted }
+}
+
+/** `pattern` is a host, `*.domain` for the domain's subdomains, or `*`. */
+export function hostMatches(pattern: string, host: string): boolean {
+  return pattern === host || pattern === '*' || (pattern.startsWith('*.') && host.endsWith(pattern.slice(1)))
+}

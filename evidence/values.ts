@@ -1,0 +1,18 @@
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/** The value at a path of keys, or `undefined` where the path leaves the objects. */
+export function dig(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((at, key) => (isRecord(at) ? at[key] : undefined), value)
+}
+
+export function getOrCreate<K, V>(
+  map: { get(key: K): V | undefined; set(key: K, value: V): unknown },
+  key: K,
+  create: () => V,
+): V {
+  let value = map.get(key)
+  if (value === undefined) map.set(key, (value = create()))
+  return value
+}
