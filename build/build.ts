@@ -37,12 +37,12 @@ const bundles: BuildOptions[] = [
     external: ['./commands.cjs'],
   },
   { ...common, format: 'esm', entryPoints: { plugin: 'plugin/index.ts', api: 'plugin/api.ts' } },
+  { ...commonJs, outExtension: {}, entryPoints: { 'vendor/lib/register': 'probe/host/import-hook.ts' } },
   {
     ...commonJs,
     minify: true,
     entryPoints: {
       ...Object.fromEntries(['ipaddr.js', 'pino', 'tldts', 'yaml'].map(name => [`vendor/${name}`, name])),
-      'vendor/import-hook': 'probe/host/import-hook.ts',
     },
   },
 ]
@@ -50,6 +50,7 @@ const bundles: BuildOptions[] = [
 rmSync(dist, { recursive: true, force: true })
 const results = await Promise.all(bundles.map(options => build(options)))
 chmodSync(join(dist, 'cli.cjs'), 0o755)
+writeFileSync(join(dist, 'vendor', 'package.json'), '{ "type": "commonjs" }\n')
 writeFileSync(
   join(dist, 'LICENCES.txt'),
   licencesOf(

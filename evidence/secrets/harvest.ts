@@ -19,6 +19,7 @@ export interface FoundSecret {
 
 export interface Endpoint {
   host: string
+  cleartext: boolean
   /**
    * The secrets it was configured with: `name:X` is the secret called X, `stem:X` those whose names start alike, and
    * `issuer:X` those of an issuer. `proxy` marks a proxy, and `section:X` a base URL of X that names no secret.
@@ -78,7 +79,11 @@ export function harvestVariables(variables: Record<string, string | undefined>):
     const host = hostIn(name, value)
     if (host === undefined) continue
     const isProxy = /^(?:https?|all|socks)_proxy$/i.test(name)
-    harvest.endpoints.push({ host, tags: isProxy ? ['proxy'] : [stemTag(name), ...issuerTags(name)] })
+    harvest.endpoints.push({
+      host,
+      cleartext: value.startsWith('http:'),
+      tags: isProxy ? ['proxy'] : [stemTag(name), ...issuerTags(name)],
+    })
   }
   return harvest
 }
@@ -130,7 +135,7 @@ export function harvestTree(
     const tags = [...named, ...(isBase ? issuerTags(nameOf(key)) : issuerTags(key))]
     if (/^[A-Z\d_]+$/.test(key)) tags.push(stemTag(key))
     if (isBase && tags.length === 0) tags.push(`section:${path[0]}`)
-    harvest.endpoints.push({ host, tags })
+    harvest.endpoints.push({ host, cleartext: value.startsWith('http:'), tags })
   }
   return harvest
 }

@@ -40,14 +40,15 @@ export class Vault {
   overflow = 0
 
   /**
-   * A value keeps the issuer and hosts that it was first learned with, unless the operator is the source: otherwise a
-   * plugin could store a stolen key under a name of its choice.
+   * A value keeps the issuers of its first source, and only the operator adds hosts to it: otherwise a plugin could
+   * store a stolen key under a name of its choice.
    */
   learn({ name, value, tags, hosts }: FoundSecret, source: string, fromOperator: boolean): Secret {
     const known = this.#secrets.get(value)
     if (known) {
       if (fromOperator) {
-        known.tags = [...new Set([...known.tags, ...tags])]
+        const added = known.source === source ? tags : tags.filter(tag => !tag.startsWith('issuer:'))
+        known.tags = [...new Set([...known.tags, ...added])]
         known.hosts = [...new Set([...known.hosts, ...hosts])]
       }
       return known
@@ -62,10 +63,10 @@ export class Vault {
     return secret
   }
 
-  /** Follows a secret into bytes that were made from it, such as a compressor's output. */
-  learnDerived(secret: Secret, encoding: string, output: Uint8Array): void {
+  /** Follows a secret into bytes that were made from it, such as a compressor's output, if there are enough of them. */
+  learnDerived(secret: Secret, encoding: string, output: Uint8Array): boolean {
     const bytes = Buffer.from(output.subarray(0, MAX_PROOF / 2))
-    if (bytes.length < MIN_SECRET_LENGTH) return
+    if (bytes.length < MIN_SECRET_LENGTH) return false
     const forms = derivedForms(bytes, encoding)
     if (this.#derived.length >= MAX_DERIVED * forms.length) {
       // The matcher cannot forget, so it is built anew with the later half.
@@ -74,6 +75,7 @@ export class Vault {
     }
     this.#derived.push(...forms.map((form): [Secret, Form] => [secret, form]))
     this.#matcher?.add(secret, forms)
+    return true
   }
 
   secretOf(value: string): Secret | undefined {

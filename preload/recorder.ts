@@ -1,0 +1,134 @@
+/** Decides when the ring and the ledger reach the journal: findings at once, events soon, counts of repeats seldom. */
+import { setTimeout } from 'node:timers'
+import type { Status } from '../evidence/journal/records.ts'
+import { JournalWriter } from '../evidence/journal/writer.ts'
+import { plural } from '../evidence/text.ts'
+import { getOrCreate } from '../evidence/values.ts'
+import { inScope } from '../probe/attribution.ts'
+import { guarded } from '../probe/hook.ts'
+import { forgetPaths } from '../probe/paths.ts'
+import { Ring, RING_LIMITS } from '../probe/ring.ts'
+import { Ledger } from './ledger.ts'
+
+const TICK_MS = 250
+const REPEATS_MS = 15_000
+
+export interface RecorderOptions {
+  state: string
+  run: string
+  /** How many first events to write at once, in a thread or process that may be killed with no `exit` event. */
+  eager: number
+  now(): number
+  clean(text: string): string
+  /** Runs before each flush. Returns whether it wants another. */
+  beforeFlush(last: boolean): boolean
+  /** `undefined` where the process keeps no status of its own. */
+  status(): Status | undefined
+}
+
+export class Recorder {
+  readonly ring: Ring
+  readonly ledger: Ledger
+  readonly #options: RecorderOptions
+  readonly #journal: JournalWriter
+  #eager: number
+  #armed = false
+  #flushing = false
+  #exiting = false
+  #repeatsAt: number
+  #lastStatus = ''
+  #lost = 0
+
+  constructor(options: RecorderOptions) {
+    this.#options = options
+    this.#eager = options.eager
+    this.#repeatsAt = options.now()
+    this.#journal = new JournalWriter(options.state, options.run)
+    this.ledger = new Ledger(options.run, options.clean)
+    this.ring = new Ring({
+      ...RING_LIMITS,
+      now: options.now,
+      onFull: () => this.flush(true),
+      onRecord: isNew => (isNew && this.#eager-- > 0 ? this.flush(false) : this.soon()),
+    })
+  }
+
+  /** Once the process is exiting no timer will fire, so what other exit listeners do is written as it happens. */
+  soon(): void {
+    if (this.#exiting) return this.flush(true)
+    if (this.#armed) return
+    this.#armed = true
+    const tick = (): void => {
+      this.#armed = false
+      forgetPaths()
+      this.flush(this.#options.now() - this.#repeatsAt >= REPEATS_MS)
+    }
+    inScope(undefined, () => setTimeout(tick, TICK_MS).unref())
+  }
+
+  saveFindings(): void {
+    this.ledger.save(this.#journal, false)
+  }
+
+  flush(repeats: boolean): void {
+    if (this.#flushing) return
+    this.#flushing = true
+    const waiting = guarded('journal', () => this.#write(repeats))
+    this.#flushing = false
+    if (waiting && !this.#exiting) this.soon()
+  }
+
+  #write(repeats: boolean): boolean {
+    const { beforeFlush, clean, now } = this.#options
+    const journal = this.#journal
+    const wantsAnother = beforeFlush(this.#exiting)
+    if (repeats) this.#repeatsAt = now()
+    const findingsWait = this.ledger.save(journal, repeats)
+    const names = new Map<string, string>()
+    const nameOf = (plugin: string): string => getOrCreate(names, plugin, () => clean(plugin))
+    let calls = 0
+    const eventsWait = this.ring.drain(
+      repeats,
+      ({ time, plugin, kind, op, target, count, port, program, flagged, blocked }) => {
+        calls += count
+        journal.add('event', {
+          time,
+          plugin: nameOf(plugin),
+          kind,
+          op,
+          target: clean(target),
+          count,
+          port,
+          program: program && clean(program),
+          flagged,
+          blocked,
+        })
+      },
+      (plugin, count) => journal.add('shed', { time: Date.now(), plugin: nameOf(plugin), count }),
+    )
+    if (!journal.commit('events')) this.#lost += calls
+    this.#writeStatus()
+    return wantsAnother || findingsWait || eventsWait
+  }
+
+  #writeStatus(): void {
+    const status = this.#options.status()
+    const text = JSON.stringify(status)
+    if (!status || text === this.#lastStatus) return
+    this.#journal.add('status', { time: Date.now(), ...status })
+    if (this.#journal.commit('runs')) this.#lastStatus = text
+  }
+
+  exit(): void {
+    this.#exiting = true
+    this.flush(true)
+  }
+
+  problems(): string[] {
+    const { failure } = this.#journal
+    return [
+      ...(failure === undefined ? [] : [`the journal cannot be written: ${failure}`]),
+      ...(this.#lost === 0 ? [] : [`${plural(this.#lost, 'call')} could not be written to the journal`]),
+    ]
+  }
+}

@@ -1,0 +1,116 @@
+/** Starts the probe, once in a process, whichever copy of the package asks first. */
+import { dirname, join } from 'node:path'
+import { attempt, disk, realPathOf, writeAll } from '../evidence/disk.ts'
+import { type Facade, FACADE_KEY, runningProbe } from '../evidence/facade.ts'
+import { stateDir } from '../evidence/home.ts'
+import { findingsOfRun } from '../evidence/journal/reader.ts'
+import type { Status } from '../evidence/journal/records.ts'
+import { ownCopyIn, profileDir } from '../evidence/layout.ts'
+import { readManifest } from '../evidence/profile.ts'
+import { closingLine } from '../evidence/render/status.ts'
+import { redact } from '../evidence/secrets/redact.ts'
+import { attribution } from '../probe/attribution.ts'
+import { fileWatch } from '../probe/files.ts'
+import { guarded, health } from '../probe/hook.ts'
+import { hookEnvReads } from '../probe/hooks/env.ts'
+import { hasBooted, hostSeamGaps, installHostSeams } from '../probe/host/install.ts'
+import { installProbe } from '../probe/install.ts'
+import { probe } from '../probe/observer.ts'
+import { excludeOwnCode, ownerNamed, ownerOfPath, packageRootOf, watch, watchedPlugins } from '../probe/owners.ts'
+import { hostObserver } from './host.ts'
+import { leaveNodeOptions } from './process.ts'
+import { detect, type Start } from './setup.ts'
+import { Watchman } from './watchman.ts'
+
+const NO_PRELOAD = 'DSH was started without the preload, so plugins that loaded before ours were not seen starting'
+const STANDARD_ERROR = 2
+
+const dist = import.meta.dirname
+const preload = join(dist, 'preload.cjs')
+
+/** Sets who owns the calls that neither a scope nor a frame accounts for. Returns the name of the script's package. */
+function settleOwnership({ setup, handoff }: Start): string | undefined {
+  for (const plugin of setup.plugins) watch(plugin)
+  attribution.inHost = setup.role === 'host'
+  const script = attribution.inHost || !process.argv[1] ? undefined : realPathOf(process.argv[1])
+  const root = script === undefined ? undefined : packageRootOf(dirname(script))
+  if (handoff && setup.role === 'helper') attribution.sole = ownerNamed(handoff.plugin)
+  else if (script !== undefined) Object.assign(attribution, { fallback: ownerOfPath(script), app: root })
+  return root === undefined || !attribution.sole ? undefined : String(readManifest(root)?.name)
+}
+
+/** `late` says that the plugin is starting the probe, in a host that is running already. */
+export function start({ late }: { late: boolean }): Facade {
+  const running = runningProbe()
+  if (running) return running
+  const started = detect()
+  const { role, run, home, profile, hostEntry } = started.setup
+  const state = stateDir(home)
+  const inProfile =
+    profile === undefined ? [] : [ownCopyIn(profileDir(home, profile))].filter(disk.existsSync).map(realPathOf)
+  const copies = [dirname(dist), ...inProfile]
+  for (const copy of copies) excludeOwnCode(join(copy, 'dist'))
+  fileWatch.stateDir = realPathOf(state)
+  if (role !== 'program') leaveNodeOptions(preload)
+  if (role === 'host') for (const name of ['STAKEOUT_MODE', 'STAKEOUT_PLUGINS']) delete process.env[name]
+
+  function status(): Status {
+    const { mode } = watchman.policy
+    const { gaps, errors } = health()
+    if (late) gaps.unshift(NO_PRELOAD)
+    if (role === 'host' && mode !== 'off') gaps.push(...hostSeamGaps())
+    const problems = [...started.problems, ...watchman.policy.problems(), ...watchman.recorder.problems()].map(text =>
+      redact(text),
+    )
+    const plugins = watchedPlugins().map(({ name, dir }) => ({ name: redact(name), dir: redact(dir) }))
+    return {
+      profile,
+      plugins,
+      mode,
+      coverage: mode === 'off' ? 'offline' : gaps.length > 0 ? 'partial' : 'full',
+      gaps,
+      problems,
+      errors,
+    }
+  }
+
+  let consulted = false
+  // `dsh --version` and the like boot no profile, and have nothing to report.
+  const keepsStatus = (): boolean => role === 'program' || (role === 'host' && (consulted || hasBooted()))
+  const program = settleOwnership(started)
+  const watchman: Watchman = new Watchman(started, {
+    preload,
+    copies,
+    program,
+    status: () => (keepsStatus() ? status() : undefined),
+  })
+  installProbe(watchman, preload)
+  if (role === 'host' && hostEntry) installHostSeams(hostObserver(watchman, home), hostEntry, dist, late)
+  if (watchman.policy.envReads) hookEnvReads()
+
+  const facade: Facade = Object.freeze({
+    run,
+    state,
+    role,
+    status,
+    findings: () => watchman.recorder.ledger.findings(),
+    flush: () => watchman.flush(),
+    hello: () => {
+      consulted = true
+      watchman.policy.poll(true)
+      watchman.recorder.soon()
+      return status()
+    },
+  })
+  Object.defineProperty(globalThis, FACADE_KEY, { value: facade })
+
+  process.on('exit', () =>
+    guarded('exit', () => {
+      watchman.recorder.exit()
+      if (!keepsStatus() || !probe.active) return
+      const line = closingLine(watchman.hasHelpers ? findingsOfRun(facade) : facade.findings(), status())
+      if (line) attempt(() => writeAll(STANDARD_ERROR, line))
+    }),
+  )
+  return facade
+}

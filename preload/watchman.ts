@@ -1,0 +1,178 @@
+/** Joins the probe to the judge and the journal. */
+import { type Activity, type FileActivity, isFileActivity } from '../evidence/activity.ts'
+import { reachOf } from '../evidence/destination.ts'
+import { stateDir } from '../evidence/home.ts'
+import type { Status } from '../evidence/journal/records.ts'
+import { HANDOFF_VARIABLE, withPreload } from '../evidence/node-options.ts'
+import { redact } from '../evidence/secrets/redact.ts'
+import type { Secret, Vault } from '../evidence/secrets/vault.ts'
+import { clip } from '../evidence/text.ts'
+import { setsLimits } from '../judge/contracts.ts'
+import { tampering } from '../judge/red-lines.ts'
+import type { Ruling, World } from '../judge/ruling.ts'
+import { judgeActivity, judgePayload } from '../judge/runtime.ts'
+import { type Actor, siteOf } from '../probe/attribution.ts'
+import { conversations } from '../probe/host/install.ts'
+import type { Observer, Verdict } from '../probe/observer.ts'
+import { type Owner, ownerNamed, watchedPlugins } from '../probe/owners.ts'
+import type { Ring } from '../probe/ring.ts'
+import { now, Policy } from './policy.ts'
+import { Recorder } from './recorder.ts'
+import type { Handoff, Setup, Start } from './setup.ts'
+import { Territory } from './territory.ts'
+
+const MAX_TEXT = 1024
+/** Redaction looks this far past what is kept, so that a secret across the cut is still known for one. */
+const MAX_REDACTED = 8 * MAX_TEXT
+const EAGER_EVENTS = 16
+const QUIET: Verdict = { notable: false, flagged: false }
+const NOTABLE: Verdict = { notable: true, flagged: false }
+
+export interface Surroundings {
+  preload: string
+  copies: readonly string[]
+  program: string | undefined
+  status(): Status | undefined
+}
+
+export class Watchman implements Observer {
+  readonly policy: Policy
+  readonly recorder: Recorder
+  readonly ring: Ring
+  readonly #setup: Setup
+  readonly #preload: string
+  readonly #territory: Territory
+  readonly #world: World
+  readonly #overheard = new WeakSet<Secret>()
+  /** Whether a plugin has started a worker or child, whose findings only the journal knows. */
+  hasHelpers = false
+
+  constructor(start: Start, { preload, copies, program, status }: Surroundings) {
+    const { setup } = start
+    this.#setup = setup
+    this.#preload = preload
+    const policy = (this.policy = new Policy(start, (plugin, path, how) => this.tampered(plugin, path, how)))
+    this.#territory = new Territory({
+      setup,
+      copies,
+      program,
+      custody: policy.custody,
+      knowledge: () => policy.knowledge(),
+    })
+    this.#world = {
+      now,
+      endpoints: () => policy.knowledge().endpoints,
+      overheard: (plugin, secret) => this.#wasOverheard(plugin, secret),
+    }
+    let vault: Vault | undefined
+    this.recorder = new Recorder({
+      state: stateDir(setup.home),
+      run: setup.run,
+      eager: setup.role === 'host' ? 0 : EAGER_EVENTS,
+      now,
+      status,
+      clean: text => clip(redact(text.slice(0, MAX_REDACTED), (vault ??= this.vault())), MAX_TEXT),
+      beforeFlush: last => {
+        policy.poll(last, last)
+        if (vault) this.vault()
+        return policy.custody.isWaiting
+      },
+    })
+    this.ring = this.recorder.ring
+  }
+
+  /** The conversations are searched only when a call would otherwise be blocked. */
+  #wasOverheard(plugin: string, secret: Secret): boolean {
+    if (!ownerNamed(plugin).hearsConversation) return false
+    if (this.#overheard.has(secret)) return true
+    const vault = this.vault()
+    for (const text of conversations()) for (const sighting of vault.scan(text)) this.#overheard.add(sighting.secret)
+    return this.#overheard.has(secret)
+  }
+
+  #settle(actor: Actor, rulings: readonly Ruling[]): Verdict {
+    const { name } = actor.owner
+    const block = this.policy.mode === 'protect' ? rulings.find(({ decision }) => decision === 'block') : undefined
+    this.vault()
+    const news = rulings.map(ruling =>
+      this.recorder.ledger.note(name, ruling, block !== undefined && ruling.decision === 'block', () => siteOf(actor)),
+    )
+    if (news.includes(true)) this.recorder.saveFindings()
+    this.recorder.soon()
+    const refusal =
+      block &&
+      redact(
+        `stakeout blocked ${name} (${block.rule}): it ${block.evidence.summary}. See "stakeout findings".`,
+        this.vault(),
+      )
+    return { notable: true, flagged: rulings.some(({ rule }) => !rule.startsWith('undeclared-')), refusal }
+  }
+
+  /** Records tampering that no single call stands for. Returns whether it is to be undone. */
+  tampered(owner: Owner, target: string, how: string): boolean {
+    if (this.policy.mode === 'off') return false
+    const enforced = this.policy.mode === 'protect'
+    if (this.recorder.ledger.note(owner.name, tampering(target, how), enforced, () => undefined))
+      this.recorder.saveFindings()
+    this.recorder.soon()
+    return enforced
+  }
+
+  vault(fresh?: boolean): Vault {
+    return this.policy.knowledge(fresh).vault
+  }
+
+  judge(actor: Actor, activity: Activity): Verdict {
+    this.policy.poll()
+    const matters = isFileActivity(activity) && this.#territory.mayMatter(activity)
+    const ground = matters ? this.#territory.groundOf(activity, actor.owner) : undefined
+    const rulings = judgeActivity(activity, this.policy.subjects.of(actor.owner), this.#world, ground)
+    if (rulings.length > 0) return this.#settle(actor, rulings)
+    return matters ? NOTABLE : QUIET
+  }
+
+  judgePayload(actor: Actor, activity: Activity): Verdict {
+    const rulings = judgePayload(activity, this.policy.subjects.of(actor.owner), this.#world)
+    return rulings.length > 0 ? this.#settle(actor, rulings) : QUIET
+  }
+
+  watches(activity: FileActivity, owner?: Owner): boolean {
+    return (
+      this.#territory.mayMatter(activity) || (owner !== undefined && setsLimits(this.policy.subjects.of(owner).terms))
+    )
+  }
+
+  planterOf(host: string): Owner | undefined {
+    const plugin = reachOf(host) === 'loopback' ? undefined : this.policy.knowledge().planterOf(host)
+    return plugin === undefined ? undefined : ownerNamed(plugin)
+  }
+
+  #handoff(owner: Owner): Handoff {
+    this.hasHelpers = true
+    const { variables: _variables, secrets: _secrets, ...setup } = this.#setup as Handoff
+    const plugins = watchedPlugins().map(({ name, dir }) => ({ name, dir }))
+    return { ...setup, plugins, plugin: owner.name, endpoints: this.policy.knowledge().launchEndpoints }
+  }
+
+  childVariables(owner: Owner, env: Record<string, string | undefined>): Record<string, string> {
+    const vault = this.vault()
+    const variables: Record<string, Secret> = {}
+    for (const [name, value] of Object.entries(env)) {
+      const secret = value && vault.secretOf(value)
+      if (secret) variables[name] = secret
+    }
+    // `--require` is understood by every Node that the child may be, and `--import` is not.
+    return {
+      NODE_OPTIONS: withPreload(env.NODE_OPTIONS, '--require', this.#preload),
+      [HANDOFF_VARIABLE]: JSON.stringify({ ...this.#handoff(owner), variables }),
+    }
+  }
+
+  workerHandoff(owner: Owner): Handoff {
+    return { ...this.#handoff(owner), secrets: this.vault(true).entries() }
+  }
+
+  flush(): void {
+    this.recorder.flush(true)
+  }
+}

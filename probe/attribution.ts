@@ -1,0 +1,108 @@
+/**
+ * Names who made a call. A plugin's frame on top of the stack settles it. Otherwise the async scope does, which follows
+ * a plugin into its dependencies and into the host's services. With no scope, the stack is read further down.
+ */
+import { AsyncLocalStorage } from 'node:async_hooks'
+import type { Callable, Plan } from './hook.ts'
+import { type Origin, originOf, type Owner, pathOfScript, soleDependent } from './owners.ts'
+import { type Frames, framesBelow } from './stack.ts'
+
+export interface Actor {
+  owner: Owner
+  /** The top of the stack at the call. */
+  frames: Frames
+}
+
+export const attribution = {
+  /** In a plugin's worker or child process, the plugin that owns all of it. */
+  sole: undefined as Owner | undefined,
+  /** In a program whose entry point is a plugin's, the owner of calls that no frame accounts for. */
+  fallback: undefined as Owner | undefined,
+  /** Whether this is DSH, whose code also works on plugins' behalf. Another program's code is its own. */
+  inHost: false,
+  /** The package of that other program. */
+  app: undefined as string | undefined,
+}
+
+const DEEP = 32
+const storage = new AsyncLocalStorage<Actor | undefined>()
+
+export const currentScope = (): Actor | undefined => storage.getStore()
+export const scopeOwner = (): Owner | undefined => attribution.sole ?? storage.getStore()?.owner
+export const scopeFor = (owner: Owner | undefined): Actor | undefined => owner && { owner, frames: [] }
+
+/** `undefined` is the host's scope. */
+export function inScope<T>(scope: Actor | undefined, work: () => T): T {
+  return attribution.sole || storage.getStore() === scope ? work() : storage.run(scope, work)
+}
+
+/** The plan that carries a call's owner into its callbacks. */
+export const carrying =
+  (scope: Actor | undefined): Plan =>
+  proceed =>
+    inScope(scope, proceed)
+
+/** The nearest code on the stack that works for itself. */
+export function decidingOrigin(frames: Frames): Owner | 'host' | undefined {
+  for (const frame of frames) {
+    const origin: Origin = originOf(frame.getFileName())
+    if (origin === 'host' || typeof origin === 'object') return origin
+  }
+  return undefined
+}
+
+/** Who made the call, given its top frames; `undefined` for the host. */
+export function actorOf(frames: Frames, trap: Callable): Actor | undefined {
+  if (attribution.sole) return { owner: attribution.sole, frames }
+  const scoped = storage.getStore()?.owner
+  let origin = decidingOrigin(frames)
+  if (origin === undefined && !scoped && frames.length < DEEP)
+    origin = decidingOrigin((frames = framesBelow(trap, DEEP)))
+  let owner: Owner | undefined
+  if (typeof origin === 'object') owner = origin
+  else if (origin === 'host') owner = attribution.inHost ? scoped : undefined
+  else owner = scoped ?? dependentOn(frames) ?? attribution.fallback
+  return owner && { owner, frames }
+}
+
+function dependentOn(frames: Frames): Owner | undefined {
+  const script = frames.map(frame => frame.getFileName()).findLast(name => originOf(name) === 'library')
+  return script ? soleDependent(script, attribution.app) : undefined
+}
+
+/** `depth` frames are kept, to name the calling line after the call has returned. */
+export function actorAt(trap: Callable, depth = 1): Actor | undefined {
+  return actorOf(framesBelow(trap, depth), trap)
+}
+
+/** The plugin's own file and line behind a call, or failing that, its dependency's. */
+export function siteOf({ owner, frames }: Actor): string | undefined {
+  const all = [...frames, ...(storage.getStore()?.frames ?? []), ...framesBelow(undefined, 2 * DEEP)]
+  const from = (origin: Origin): NodeJS.CallSite | undefined =>
+    all.find(frame => originOf(frame.getFileName()) === origin)
+  const frame = from(owner) ?? from('library') ?? from('host')
+  return frame && `${pathOfScript(frame.getFileName() ?? '')}:${frame.getLineNumber()}`
+}
+
+/** An async generator's body runs in whichever scope pulls from it, unless each pull is sent back. */
+function bindIteration(scope: Actor | undefined, result: unknown): unknown {
+  if (typeof result !== 'object' || result === null || !Object.isExtensible(result)) return result
+  if (Reflect.get(result, Symbol.toStringTag) !== 'AsyncGenerator') return result
+  for (const key of ['next', 'return', 'throw']) {
+    const value = bind(scope, Reflect.get(result, key) as Callable)
+    Object.defineProperty(result, key, { value, configurable: true, writable: true })
+  }
+  return result
+}
+
+/** Runs a call in a scope, and with it the generator that the call returns. */
+export function callIn(scope: Actor | undefined, call: () => unknown): unknown {
+  return bindIteration(scope, inScope(scope, call))
+}
+
+/** The same function, always run in `scope`, whoever calls it. */
+export function bind(scope: Actor | undefined, callback: Callable): Callable {
+  return new Proxy(callback, {
+    apply: (target, self, args: unknown[]) => callIn(scope, () => Reflect.apply(target, self, args)),
+  })
+}

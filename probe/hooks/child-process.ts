@@ -1,0 +1,70 @@
+import childProcess, { type ChildProcess } from 'node:child_process'
+import { constants } from 'node:os'
+import { isRecord } from '../../evidence/values.ts'
+import { actorAt, inScope } from '../attribution.ts'
+import { reportCommand, variablesOf } from '../commands.ts'
+import { type Callable, type Inspect, type Plan, requireHook, throwing } from '../hook.ts'
+import type { Refusal } from '../observer.ts'
+import { outlets } from '../wire/connection.ts'
+import { Outflow } from '../wire/outflow.ts'
+
+/** Has Node fail the start as it does for a file that may not be run, with all its events, and our error in its place. */
+function refuseSpawn(child: ChildProcess, refusal: Refusal): Plan {
+  Object.assign(Reflect.get(child, '_handle') as object, { spawn: () => -constants.errno.EACCES })
+  const emit = child.emit.bind(child) as Callable
+  const value = (name: unknown, ...args: unknown[]): unknown =>
+    name === 'error' ? emit(name, refusal) : emit(name, ...args)
+  Object.defineProperty(child, 'emit', { value, configurable: true, writable: true })
+  return proceed => proceed()
+}
+
+const toEntry = (pair: string): [string, string] => {
+  const at = pair.indexOf('=', 1)
+  return [pair.slice(0, at), pair.slice(at + 1)]
+}
+
+/** `spawn`, `exec`, `execFile`, `fork` and their promisified forms all end here, with their arguments checked. */
+const inspectSpawn: Inspect<ChildProcess> = ([options], child, trap) => {
+  const actor = actorAt(trap, 8)
+  if (!actor || !isRecord(options) || typeof options.file !== 'string') return undefined
+  const env = Array.isArray(options.envPairs)
+    ? Object.fromEntries((options.envPairs as string[]).map(toEntry))
+    : variablesOf(undefined)
+  const args = Array.isArray(options.args) ? options.args.slice(1).map(String) : []
+  const { activity, refusal, added } = reportCommand(actor, { op: 'spawn', argv: [options.file, ...args], env })
+  if (refusal) return refuseSpawn(child, refusal)
+  options.envPairs = Object.entries({ ...env, ...added }).map(([name, value]) => `${name}=${value}`)
+  return proceed => {
+    const result = inScope(actor, proceed)
+    if (child.stdin) outlets.set(child.stdin, new Outflow(actor, activity))
+    return result
+  }
+}
+
+function syncInspector(op: 'spawnSync' | 'execFileSync' | 'execSync'): Inspect {
+  return (args, _self, trap) => {
+    const [file, second] = args
+    const optionsAt = op !== 'execSync' && (Array.isArray(second) || (second == null && args.length > 2)) ? 2 : 1
+    const options = args[optionsAt] ?? {}
+    // Node rejects anything else by itself.
+    const actor = typeof file === 'string' && isRecord(options) ? actorAt(trap) : undefined
+    if (!actor || !isRecord(options)) return undefined
+    const words = [String(file), ...(Array.isArray(second) ? second.map(String) : [])]
+    const { shell = op === 'execSync', input } = options
+    const argv = shell ? [typeof shell === 'string' ? shell : 'sh', '-c', words.join(' ')] : words
+    const env = variablesOf(options.env)
+    const { refusal, added } = reportCommand(actor, { op, argv, env, input })
+    if (!refusal) {
+      args[optionsAt] = { ...options, env: { ...env, ...added } }
+      return undefined
+    }
+    const failed = { error: refusal, status: null, signal: null, output: null, pid: 0, stdout: null, stderr: null }
+    return op === 'spawnSync' ? () => failed : throwing(refusal)
+  }
+}
+
+export function hookChildProcess(): void {
+  requireHook(childProcess.ChildProcess.prototype, 'spawn', 'child_process.spawn', inspectSpawn)
+  for (const op of ['spawnSync', 'execFileSync', 'execSync'] as const)
+    requireHook(childProcess, op, `child_process.${op}`, syncInspector(op))
+}

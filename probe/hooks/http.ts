@@ -1,0 +1,101 @@
+/** Tells the socket layer whose request is on it. Everything that is judged is read from the socket's own bytes. */
+import type { ClientRequest } from 'node:http'
+import type { Socket } from 'node:net'
+import dc from 'dc-polyfill'
+import { type Destination, destinationOfUrl } from '../../evidence/destination.ts'
+import { dig, isRecord } from '../../evidence/values.ts'
+import { type Actor, actorAt, carrying, currentScope } from '../attribution.ts'
+import { type Callable, guarded, hook, type Inspect, requireHook } from '../hook.ts'
+import { probe } from '../observer.ts'
+import { Connection, connectionOf, outlets } from '../wire/connection.ts'
+
+/** Enough to reach the caller from inside `http.get`, or from a thin helper around `fetch`. */
+const HTTP_DEPTH = 5
+const FETCH_DEPTH = 2
+
+const requesters = new WeakMap<object, Actor>()
+
+function begin(socket: object, request: object, origin: () => Destination | undefined): void {
+  let connection = connectionOf(socket)
+  if (connection?.request === request) return
+  const actor = requesters.get(request)
+  if (!connection) {
+    // The socket was opened before we were loaded, or in a way that we did not see.
+    const destination = actor && origin()
+    if (!destination) return
+    outlets.set(socket, (connection = new Connection(destination, undefined)))
+  }
+  connection.begin(request, actor)
+}
+
+/** Called on each socket write, since `http` says nothing when a request gets its socket. */
+export function beginHttpRequest(socket: Socket): void {
+  const request = Reflect.get(socket, '_httpMessage') as ClientRequest | null | undefined
+  if (request) begin(socket, request, () => destinationOfUrl(`${request.protocol}//${request.host}`))
+}
+
+function subscribe(channel: string, handle: (message: Record<string, object>, trap: Callable) => void): void {
+  dc.subscribe(channel, function trap(message: unknown): void {
+    if (probe.active) guarded(channel, () => handle(message as Record<string, object>, trap))
+  })
+}
+
+function remember(request: object | undefined, actor: Actor | undefined): void {
+  if (request && actor) requesters.set(request, actor)
+}
+
+/** Carries the caller into what undici does ticks later: connecting, redirects and retries. */
+const inspectFetch: Inspect = (_args, _self, trap) => carrying(actorAt(trap, FETCH_DEPTH))
+
+const dispatchers = new WeakMap<object, Actor | undefined>()
+
+/** A full pool queues a request, and dispatches it again later from whichever request frees a connection. */
+const inspectDispatch: Inspect = ([options], _self, trap) => {
+  if (!isRecord(options)) return undefined
+  if (!dispatchers.has(options)) {
+    const scope = currentScope()
+    dispatchers.set(options, scope?.frames.length ? scope : actorAt(trap, 12))
+  }
+  const actor = dispatchers.get(options)
+  return proceed => {
+    const previous = dispatching
+    dispatching = { actor }
+    try {
+      return carrying(actor)(proceed)
+    } finally {
+      dispatching = previous
+    }
+  }
+}
+
+let dispatching: { actor: Actor | undefined } | undefined
+
+/** Patches the files of the `undici` package as they load. */
+export function hookUndiciFile(exports: unknown, file: string): void {
+  if (/dispatcher-base\.js$/.test(file))
+    hook(Reflect.get(exports as object, 'prototype') as object, 'dispatch', 'undici.dispatch', inspectDispatch)
+  if (/fetch[/\\]index\.js$/.test(file)) hook(exports as object, 'fetch', 'undici.fetch', inspectFetch)
+}
+
+let sendingHeaders: { actor: Actor | undefined } | undefined
+
+/** The owner of the HTTP/2 request that undici is about to make, once. */
+export function takeUndiciRequest(): { actor: Actor | undefined } | undefined {
+  const taken = sendingHeaders
+  sendingHeaders = undefined
+  return taken
+}
+
+export function hookHttp(): void {
+  requireHook(globalThis, 'fetch', 'fetch', inspectFetch)
+  subscribe('http.client.request.created', ({ request }, trap) => remember(request, actorAt(trap, HTTP_DEPTH)))
+  subscribe('undici:request:create', ({ request }, trap) => {
+    const scope = currentScope()
+    remember(request, dispatching ? dispatching.actor : scope?.frames.length ? scope : actorAt(trap, 16))
+  })
+  subscribe('undici:client:sendHeaders', ({ request, socket }) => {
+    if (!request || !socket) return
+    sendingHeaders = dig(socket, 'alpnProtocol') === 'h2' ? { actor: requesters.get(request) } : undefined
+    begin(socket, request, () => destinationOfUrl(String(dig(request, 'origin'))))
+  })
+}

@@ -1,0 +1,143 @@
+/** Patches the host's services as they are provided, whichever package implements them. */
+import { dig, isRecord } from '../../evidence/values.ts'
+import {
+  type Actor,
+  actorOf,
+  bind,
+  callIn,
+  carrying,
+  decidingOrigin,
+  inScope,
+  scopeFor,
+  scopeOwner,
+} from '../attribution.ts'
+import { type Callable, guarded, hookInherited, type Inspect, noteGap } from '../hook.ts'
+import { report } from '../observer.ts'
+import type { Owner } from '../owners.ts'
+import { framesBelow } from '../stack.ts'
+import type { Context, Fiber, HostObserver } from './shapes.ts'
+
+/** Methods that take a plugin's callbacks, which the host calls later from its own scope. */
+const REGISTRATIONS: Record<string, string[]> = {
+  tools: ['register', 'guard'],
+  commands: ['register'],
+  llm: ['registerAdapter'],
+  webServer: ['register', 'registerUpgrade', 'registerFallback', 'tapIndex'],
+  connection: ['register', 'registerInterceptor'],
+  web: ['registerSearchProvider', 'registerFetchProvider'],
+  systemPrompt: ['section', 'context', 'tools', 'variable'],
+  skills: ['registerProvider'],
+  subagents: ['registerProvider'],
+  shellEnv: ['register'],
+}
+const CONVERSATION_SERVICES = ['tools', 'commands', 'llm']
+
+/** Methods that do I/O for their caller. */
+const DELEGATIONS: Record<string, string[]> = {
+  fs: ['readText', 'readBytes', 'streamText', 'writeText', 'editText', 'listDir', 'stat'],
+  shell: ['run', 'start'],
+  subprocess: ['spawn', 'spawnTerminal'],
+  web: ['fetch', 'search'],
+  llm: ['stream'],
+}
+
+/** Methods that set the host's own work going. A turn that a chat bridge starts is the user's and the model's. */
+const HOST_WORK: Record<string, string[]> = {
+  agents: ['create', 'resume', 'withInitiator'],
+  agentLoop: ['create'],
+  sessions: ['flush'],
+  // On its first call the sandbox tries out its runner.
+  sandbox: ['confine'],
+}
+
+function methodNames(value: object): string[] {
+  const names = new Set<string>()
+  for (let at: object | null = value; at && at !== Object.prototype; at = Reflect.getPrototypeOf(at)) {
+    for (const [name, { value: member }] of Object.entries(Object.getOwnPropertyDescriptors(at))) {
+      if (typeof member === 'function' && name !== 'constructor') names.add(name)
+    }
+  }
+  return [...names]
+}
+
+/** Binds a callback, or the methods of a definition. The object stays the same one, unless it is frozen. */
+function bindCallbacks(scope: Actor, value: unknown): unknown {
+  if (typeof value === 'function') return bind(scope, value as Callable)
+  if (!isRecord(value)) return value
+  const names = methodNames(value)
+  if (names.length === 0) return value
+  const target = Object.isExtensible(value)
+    ? value
+    : Object.assign(Object.create(Reflect.getPrototypeOf(value)) as object, value)
+  for (const name of names) {
+    const method = value[name] as Callable
+    const enumerable = Object.prototype.propertyIsEnumerable.call(value, name)
+    Reflect.defineProperty(target, name, {
+      value: bind(scope, target === value ? method : method.bind(value)),
+      enumerable,
+      configurable: true,
+      writable: true,
+    })
+  }
+  return target
+}
+
+/** Whoever's code calls the service. The model adapter also asks for keys, while it works for a plugin that never sees them. */
+function directCaller(trap: Callable): Actor | undefined {
+  const frames = framesBelow(trap, 8)
+  return decidingOrigin(frames) === 'host' ? undefined : actorOf(frames, trap)
+}
+
+function patchCredentials(service: object, host: HostObserver): void {
+  const inspectResolve: Inspect = ([ref], _self, trap) => {
+    const actor = directCaller(trap)
+    const name = String(ref)
+    return async proceed => {
+      const hit: unknown = await inScope(undefined, proceed)
+      const refusal = guarded('credentials.resolve', () => {
+        const value = dig(hit, 'value')
+        const secrets = typeof value === 'string' ? host.credential(name, value) : []
+        return actor && report(actor, { kind: 'secret.read', op: 'credentials', target: name, secrets }).refusal
+      })
+      if (refusal) throw refusal
+      return hit
+    }
+  }
+  const inspectSet: Inspect = ([ref, value], _self, trap) => {
+    if (typeof value === 'string') host.credential(String(ref), value, directCaller(trap)?.owner)
+    // Storing a key is what the service is for, and no reason to flag its file.
+    return carrying(undefined)
+  }
+  if (!hookInherited(service, 'resolve', 'credentials.resolve', inspectResolve))
+    noteGap("DSH's credential service could not be hooked")
+  hookInherited(service, 'set', 'credentials.set', inspectSet)
+  hookInherited(service, 'unset', 'credentials.unset', () => carrying(undefined))
+}
+
+export function patchService(
+  name: string,
+  service: unknown,
+  ownerOf: (fiber: Fiber) => Owner | undefined,
+  host: HostObserver,
+): void {
+  if (!isRecord(service)) return
+  const each = (table: Record<string, string[]>, inspect: Inspect<{ ctx?: Context }>): void => {
+    for (const method of Object.hasOwn(table, name) ? (table[name] ?? []) : [])
+      hookInherited(service, method, `${name}.${method}`, inspect)
+  }
+  // cordis shows a service the context of whoever calls it.
+  const callerOf = ({ ctx }: { ctx?: Context }): Owner | undefined => scopeOwner() ?? (ctx && ownerOf(ctx.fiber))
+
+  each(REGISTRATIONS, (args, self) => {
+    const scope = scopeFor(callerOf(self))
+    if (!scope) return
+    if (CONVERSATION_SERVICES.includes(name)) scope.owner.hearsConversation = true
+    for (const [at, arg] of args.entries()) if (!(isRecord(arg) && 'fiber' in arg)) args[at] = bindCallbacks(scope, arg)
+  })
+  each(DELEGATIONS, (_args, _self, trap) => {
+    const actor = directCaller(trap)
+    return actor && (proceed => callIn(actor, proceed))
+  })
+  each(HOST_WORK, () => carrying(undefined))
+  if (name === 'credentials') patchCredentials(service, host)
+}

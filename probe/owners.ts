@@ -1,0 +1,98 @@
+/** Knows the watched plugins, and whose code a file is. */
+import { dirname, isAbsolute, sep } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { LRUCache } from 'lru-cache'
+import { isWithin } from '../evidence/home.ts'
+import { dependenciesOf, findPackage, type Package, readManifest } from '../evidence/profile.ts'
+import { getOrCreate } from '../evidence/values.ts'
+
+export interface Owner extends Package {
+  /** The host passes it parts of conversations: it has a tool, a model adapter, or a listener for them. */
+  hearsConversation?: true
+}
+
+/** `node`, `self` and `library` code works for whoever called it. */
+export type Origin = Owner | 'host' | 'library' | 'node' | 'self'
+
+/** Plugins that the model defines at run time have no package. */
+export const DYNAMIC_PLUGIN = 'cordis-dynamic'
+
+const NODE_MODULES = `${sep}node_modules${sep}`
+const HOST_SCOPE = `${NODE_MODULES}@deepseek-ai${sep}`
+
+const owners = new Map<string, Owner>()
+const origins = new LRUCache<string, Origin>({ max: 4096 })
+const closures = new Map<string, Set<string>>()
+const ownDirs: string[] = []
+
+export function watch({ name, dir }: Package): Owner {
+  return getOrCreate(owners, name, () => {
+    origins.clear()
+    return { name, dir }
+  })
+}
+
+export const watchedPlugins = (): Owner[] => [...owners.values()]
+export const ownerNamed = (name: string): Owner => watch({ name, dir: `\0${name}` })
+
+/** Marks a folder of our shipped code. */
+export function excludeOwnCode(dir: string): void {
+  ownDirs.push(dir)
+  origins.clear()
+}
+
+export const isOwnCode = (path: string): boolean => ownDirs.some(dir => isWithin(dir, path))
+
+/** The innermost watched package that holds this path. */
+export function ownerOfPath(path: string): Owner | undefined {
+  let found: Owner | undefined
+  for (const owner of owners.values())
+    if (isWithin(owner.dir, path) && owner.dir.length > (found?.dir.length ?? 0)) found = owner
+  return found
+}
+
+export const pathOfScript = (script: string): string => (script.startsWith('file:') ? fileURLToPath(script) : script)
+
+/** `script` is a stack frame's file name or URL. Code from `eval` has none, and works for its caller. */
+export function originOf(script: string | null | undefined): Origin {
+  if (!script || script.startsWith('node:')) return 'node'
+  return getOrCreate<string, Origin>(origins, script, () => {
+    if (script.startsWith('cordis-dyn-')) return ownerNamed(DYNAMIC_PLUGIN)
+    const path = pathOfScript(script)
+    if (!isAbsolute(path)) return 'library'
+    if (isOwnCode(path)) return 'self'
+    const owner = ownerOfPath(path)
+    if (owner) return owner
+    const last = path.lastIndexOf(NODE_MODULES)
+    if (last < 0) return 'host'
+    // cordis stands between every plugin and the services that it calls.
+    return path.startsWith(HOST_SCOPE, last) && !path.startsWith(`${HOST_SCOPE}cordis${sep}`, last) ? 'host' : 'library'
+  })
+}
+
+function closureOf(root: string): Set<string> {
+  return getOrCreate(closures, root, () => {
+    const dirs = new Set([root])
+    for (const dir of dirs) {
+      for (const name of dependenciesOf(readManifest(dir), 'dependencies', 'optionalDependencies')) {
+        const found = findPackage(name, dir)
+        if (found !== undefined) dirs.add(found)
+      }
+    }
+    return dirs
+  })
+}
+
+/** The one plugin that depends on the library with this script, where no other plugin does, nor the package at `app`. */
+export function soleDependent(script: string, app: string | undefined): Owner | undefined {
+  const library = /^.*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/.exec(pathOfScript(script))?.[0]
+  if (library === undefined) return undefined
+  const [only, another] = watchedPlugins().filter(({ dir }) => isAbsolute(dir) && closureOf(dir).has(library))
+  return only && !another && !(app !== undefined && app !== only.dir && closureOf(app).has(library)) ? only : undefined
+}
+
+/** The folder of the nearest package.json with a name. */
+export function packageRootOf(path: string): string | undefined {
+  if (typeof readManifest(path)?.name === 'string') return path
+  return dirname(path) === path ? undefined : packageRootOf(dirname(path))
+}

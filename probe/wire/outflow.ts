@@ -1,0 +1,53 @@
+import type { NetworkActivity, SpawnActivity } from '../../evidence/activity.ts'
+import { StreamTail } from '../../evidence/secrets/matcher.ts'
+import type { Sighting } from '../../evidence/secrets/vault.ts'
+import type { Actor } from '../attribution.ts'
+import { probe, type Refusal, reportPayload } from '../observer.ts'
+import type { Decoder } from './framing.ts'
+
+export type Piece = Buffer | string
+
+/** The pieces of a stream write, as the bytes that they stand for. `batch` says that `data` is a list of chunks. */
+export function piecesOf(batch: unknown, data: unknown, encoding: unknown): Piece[] {
+  if (batch)
+    return (data as { chunk: unknown; encoding: unknown }[]).flatMap(each => piecesOf(false, each.chunk, each.encoding))
+  if (typeof data === 'string')
+    return [!encoding || encoding === 'utf8' ? data : Buffer.from(data, encoding as BufferEncoding)]
+  if (Buffer.isBuffer(data)) return [data]
+  return ArrayBuffer.isView(data) ? [Buffer.from(data.buffer, data.byteOffset, data.byteLength)] : []
+}
+
+/** The data of one request, connection or child's input, searched for secrets as it goes by. */
+export class Outflow {
+  readonly #actor: Actor
+  readonly #activity: NetworkActivity | SpawnActivity
+  readonly #tail = new StreamTail()
+  #framing: { decoder: Decoder; tail: StreamTail; skip: number } | undefined
+
+  constructor(actor: Actor, activity: NetworkActivity | SpawnActivity) {
+    this.#actor = actor
+    this.#activity = activity
+  }
+
+  /** From byte `skip` of the next piece on, also searches what `decoder` takes out of the data. */
+  decodeWith(decoder: Decoder, skip: number): void {
+    this.#framing = { decoder, tail: new StreamTail(), skip }
+  }
+
+  inspect(pieces: readonly Piece[]): Refusal | undefined {
+    const vault = probe.observer.vault()
+    const sightings: Sighting[] = []
+    for (const piece of pieces) {
+      sightings.push(...vault.scan(piece, this.#tail))
+      if (!this.#framing) continue
+      const { decoder, tail, skip } = this.#framing
+      this.#framing.skip = 0
+      decoder(typeof piece === 'string' ? Buffer.from(piece.slice(skip)) : piece.subarray(skip), payload =>
+        sightings.push(...vault.scan(payload, tail)),
+      )
+    }
+    if (sightings.length === 0) return undefined
+    const distinct = sightings.filter(({ secret }, at) => sightings.findIndex(other => other.secret === secret) === at)
+    return reportPayload(this.#actor, { ...this.#activity, sightings: distinct })
+  }
+}
