@@ -1,0 +1,15 @@
+import type { Command } from 'commander'
+import * as contract from './commands/contract.ts'
+import * as doctor from './commands/doctor.ts'
+import * as events from './commands/events.ts'
+import * as findings from './commands/findings.ts'
+import * as init from './commands/init.ts'
+
+export function register(program: Command): void {
+  // A reader such as `head` has had enough.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error
+    process.exit()
+  })
+  for (const command of [init, doctor, events, findings, contract]) command.register(program)
+}

@@ -1,0 +1,67 @@
+import * as z from 'zod/mini'
+import { tally, troublesOf } from '../evidence/render/status.ts'
+import { summaryText } from '../evidence/render/summary.ts'
+import { clip, plural } from '../evidence/text.ts'
+import { KINDS } from '../evidence/words.ts'
+import { DATA_NOTICE, defineTool, quoted } from './define-tool.ts'
+import type { ToolDefinition } from './host.ts'
+import { MAX_EVENTS, type Query, type StakeoutService } from './service.ts'
+
+const MAX_PLUGINS = 20
+const MAX_TROUBLES = 10
+const MAX_TEXT = 200
+
+const described = <T extends z.ZodMiniType>(schema: T, description: string): T => {
+  z.globalRegistry.add(schema, { description })
+  return schema
+}
+
+const query = {
+  plugin: z.optional(described(z.string(), "Only this plugin, by its package's name.")),
+  scope: z.optional(
+    described(z.enum(['run', 'all']), '"run" (the default) is since DSH started; "all" takes in earlier runs.'),
+  ),
+}
+
+/** The account that the model's tool and the `/stakeout` command both give. */
+export function accountOf(service: StakeoutService, asked: Query, quote: (text: string) => string): string {
+  const plugins = service.summary(asked)
+  const status = service.status()
+  const troubles = troublesOf(status).slice(0, MAX_TROUBLES)
+  return [
+    `Mode ${status.mode}, coverage ${status.coverage}, ${tally(plugins.flatMap(({ findings }) => findings))}.`,
+    ...troubles.map(trouble => `Trouble: ${quote(clip(trouble, MAX_TEXT))}`),
+    ...plugins.slice(0, MAX_PLUGINS).map(plugin => summaryText(plugin, quote)),
+    ...(plugins.length > MAX_PLUGINS ? [`And ${plural(plugins.length - MAX_PLUGINS, 'more plugin')}.`] : []),
+    ...(plugins.length === 0 ? ['No plugin activity is recorded.'] : []),
+  ].join('\n')
+}
+
+export function journalTools(service: StakeoutService): ToolDefinition[] {
+  return [
+    defineTool(
+      'stakeout_summary',
+      'Summarise what third-party DSH plugins have done (files, hosts, processes, credentials), with any security findings. Read-only.',
+      z.strictObject(query),
+      asked => `${DATA_NOTICE}\n${accountOf(service, asked, quoted)}`,
+    ),
+    defineTool(
+      'stakeout_events',
+      'List the latest file, network and process events of third-party DSH plugins, oldest first, with secrets redacted. Read-only.',
+      z.strictObject({
+        ...query,
+        kind: z.optional(z.enum(KINDS)),
+        limit: z.optional(
+          described(z.int().check(z.gte(1)), `How many events; 50 by default, and never more than ${MAX_EVENTS}.`),
+        ),
+      }),
+      asked => {
+        const lines = service.events(asked).map(({ time, plugin, kind, target, count, flagged, blocked }) => {
+          const mark = blocked ? ' BLOCKED' : flagged ? ' FLAGGED' : ''
+          return `${new Date(time).toISOString()} ${quoted(clip(plugin, MAX_TEXT))} ${kind} ${quoted(clip(target, MAX_TEXT))} ×${count}${mark}`
+        })
+        return lines.length === 0 ? 'No such events are recorded.' : [DATA_NOTICE, ...lines].join('\n')
+      },
+    ),
+  ]
+}

@@ -1,0 +1,3 @@
+- insert:
+    - id: bridge
+      name: sample-bridge

@@ -1,0 +1,3 @@
+- insert:
+    - id: leaky
+      name: sample-leaky

@@ -1,0 +1,3 @@
+- insert:
+    - id: notes
+      name: sample-notes

@@ -1,0 +1,3 @@
+- insert:
+    - id: snoop
+      name: sample-snoop
