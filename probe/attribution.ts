@@ -51,17 +51,23 @@ export function decidingOrigin(frames: Frames): Owner | 'host' | undefined {
   return undefined
 }
 
-/** Who made the call, given its top frames; `undefined` for the host. */
-export function actorOf(frames: Frames, trap: Callable): Actor | undefined {
-  if (attribution.sole) return { owner: attribution.sole, frames }
-  const scoped = storage.getStore()?.owner
+/**
+ * Who made the call, given its top frames; `undefined` for the host. Each frame read costs microseconds, so more are
+ * read only if those do not decide: always with no scope, and with one only where `forSite` asks for the calling line.
+ */
+export function actorOf(frames: Frames, trap: Callable, forSite = false): Actor | undefined {
+  const scope = storage.getStore()
   let origin = decidingOrigin(frames)
-  if (origin === undefined && !scoped && frames.length < DEEP)
+  if (origin === undefined && (forSite || !(scope ?? attribution.sole)))
     origin = decidingOrigin((frames = framesBelow(trap, DEEP)))
-  let owner: Owner | undefined
-  if (typeof origin === 'object') owner = origin
-  else if (origin === 'host') owner = attribution.inHost ? scoped : undefined
-  else owner = scoped ?? dependentOn(frames) ?? attribution.fallback
+  if (attribution.sole) return { owner: attribution.sole, frames }
+  if (typeof origin === 'object') return { owner: origin, frames }
+  // A host service's own line says less than the plugin's call of that service.
+  if (origin === 'host')
+    return attribution.inHost && scope
+      ? { owner: scope.owner, frames: [...frames, ...scope.frames].slice(-DEEP) }
+      : undefined
+  const owner = scope?.owner ?? dependentOn(frames) ?? attribution.fallback
   return owner && { owner, frames }
 }
 
@@ -70,14 +76,14 @@ function dependentOn(frames: Frames): Owner | undefined {
   return script ? soleDependent(script, attribution.app) : undefined
 }
 
-/** `depth` frames are kept, to name the calling line after the call has returned. */
-export function actorAt(trap: Callable, depth = 1): Actor | undefined {
-  return actorOf(framesBelow(trap, depth), trap)
+/** Keeps enough of the stack to name the calling line after the call has returned. */
+export function actorAt(trap: Callable): Actor | undefined {
+  return actorOf(framesBelow(trap, 1), trap, true)
 }
 
 /** The plugin's own file and line behind a call, or failing that, its dependency's. */
 export function siteOf({ owner, frames }: Actor): string | undefined {
-  const all = [...frames, ...(storage.getStore()?.frames ?? []), ...framesBelow(undefined, 2 * DEEP)]
+  const all = [...frames, ...framesBelow(undefined, 2 * DEEP)]
   const from = (origin: Origin): NodeJS.CallSite | undefined =>
     all.find(frame => originOf(frame.getFileName()) === origin)
   const frame = from(owner) ?? from('library') ?? from('host')

@@ -2,7 +2,7 @@
 import { sep } from 'node:path'
 import type { Access, FileActivity } from '../evidence/activity.ts'
 import { isWithin } from '../evidence/home.ts'
-import { type Actor, actorOf, attribution, scopeOwner } from './attribution.ts'
+import { type Actor, actorOf, attribution, scopeFor, scopeOwner } from './attribution.ts'
 import type { Callable, Inspect, Plan } from './hook.ts'
 import { probe, type Refusal, report, reportStep } from './observer.ts'
 import { isOwnCode, originOf, type Owner } from './owners.ts'
@@ -37,9 +37,13 @@ const isReading = (access: Access): boolean => access === 'look' || access === '
 /** Node's own steps inside one call (`rm`, `cp`, `glob`), and its loading of modules. A stream's `open` is its one event. */
 const NODE_STEP = /^node:(?:fs|internal\/(?:modules|source_map|fs\/(?!streams)|deps))/
 
+/** What Node's module loader reads. */
+const SOURCE_FILE = /\.[cm]?[jt]s$/
+const LOADABLE = /\.(?:[cm]?[jt]s|json|node|map)$/
+
 /**
- * With no scope, only the stack names a caller, and reading it costs more than a `stat`. So once one plugin has made
- * `STREAK` calls in a row within a tick, the stack is read only at every `SAMPLE`th repeat. New paths always read it.
+ * Reading the stack costs more than a `stat`. So once it has named one plugin `STREAK` times in a row within a tick, it
+ * is read only at every `SAMPLE`th call. With no scope to go by, that holds for repeats alone, and new paths read it.
  */
 const STREAK = 32
 const SAMPLE = 128
@@ -70,7 +74,8 @@ let outerWrites = false
 
 function asOuterCall(path: unknown, writes: boolean): Plan {
   return proceed => {
-    const [previousPath, previousWrites] = [outerPath, outerWrites]
+    const previousPath = outerPath
+    const previousWrites = outerWrites
     outerPath = path
     outerWrites = writes
     try {
@@ -145,14 +150,16 @@ export function fileInspector(
 
   function inspectFully(args: unknown[], self: unknown, trap: Callable, scoped: Owner | undefined): Plan | undefined {
     const [path] = args
-    const frames = framesBelow(trap, 1)
+    const mayBeNode = outerPath !== undefined || op === 'realpath' || typeof path !== 'string' || LOADABLE.test(path)
+    const settled = scoped && sync && !mayBeNode && streakOwner() === scoped ? scoped : undefined
+    const frames = settled ? [] : framesBelow(trap, 1)
     if (
       NODE_STEP.test(frames[0]?.getFileName() ?? '') &&
-      (only === 'look' || (only === 'read' && /\.[cm]?[jt]s$/.test(String(path))))
+      (only === 'look' || (only === 'read' && SOURCE_FILE.test(String(path))))
     )
       return undefined
-    const actor = actorOf(frames, trap)
-    if (sync && !scoped) extendStreak(actor?.owner, path)
+    const actor = scopeFor(settled) ?? actorOf(frames, trap)
+    if (sync && !settled) extendStreak(actor?.owner, path)
     if (!actor) return undefined
     if (sync && only && countRepeat(actor.owner, path))
       return only === 'look' ? undefined : asOuterCall(path, lane === 'write')

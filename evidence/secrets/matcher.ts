@@ -16,8 +16,6 @@ interface Pattern<T> extends Form {
 const WINDOW = 8
 /** A run this long holds a whole window at one of the sampled positions, wherever it starts. */
 const MIN_SAMPLED = 2 * WINDOW - 1
-const FILTER_BITS = 22
-const BUCKET_BITS = 17
 /** A fragment of few different bytes, such as padding, proves nothing. */
 const MIN_VARIETY = 6
 const SLICE = 64 * 1024
@@ -29,13 +27,13 @@ const scratchView = new DataView(scratch.buffer)
 const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
 
 function hashAt(view: DataView, at: number): number {
-  return Math.imul(
-    Math.imul(view.getInt32(at, true), 0x85ebca6b) ^
-      (view.getInt32(at + 4, true) >>> 1) ^
-      (view.getInt32(at + 4, true) << 15),
-    0x9e3779b1,
-  )
+  const mixed = Math.imul(view.getInt32(at, true), 0x85ebca6b)
+  const hash = Math.imul(mixed ^ (mixed >>> 15) ^ view.getInt32(at + 4, true), 0x9e3779b1)
+  return hash ^ (hash >>> 16)
 }
+
+/** Two bits of a filter word. */
+const bitsOf = (hash: number): number => (1 << hash) | (1 << (hash >>> 5))
 
 /** The end of what a stream has carried so far, so that a secret split between two writes is still found. */
 export class StreamTail {
@@ -53,10 +51,12 @@ export class StreamTail {
 export class Matcher<T> {
   readonly #patterns: Pattern<T>[] = []
   readonly #short: Pattern<T>[] = []
-  readonly #filter = new Int32Array(1 << (FILTER_BITS - 5))
-  readonly #buckets = new Int32Array(1 << BUCKET_BITS)
+  /** A word of the filter and a bucket share an index: the hash's top bits, left after this shift. */
+  #shift = 23
+  #filter = new Int32Array(1 << 9)
+  #buckets = new Int32Array(1 << 9)
   /** Four numbers for each window: its hash, its pattern, its offset there, and the next window in its bucket. */
-  #windows = new Int32Array(4096)
+  #windows = new Int32Array(4 << 10)
   #used = 4
 
   add(secret: T, forms: readonly Form[]): void {
@@ -67,25 +67,34 @@ export class Matcher<T> {
   }
 
   #index(pattern: number, bytes: Uint8Array): void {
-    if (this.#used + 4 * bytes.length > this.#windows.length) {
-      const larger = new Int32Array(2 * this.#windows.length + 4 * bytes.length)
-      larger.set(this.#windows)
-      this.#windows = larger
-    }
     const view = viewOf(bytes)
-    const windows = this.#windows
     for (let offset = 0; offset + WINDOW <= bytes.length; offset++) {
-      const hash = hashAt(view, offset)
-      const bucket = hash >>> (32 - BUCKET_BITS)
-      const bit = hash >>> (32 - FILTER_BITS)
-      this.#filter[bit >>> 5]! |= 1 << bit
-      windows[this.#used] = hash
-      windows[this.#used + 1] = pattern
-      windows[this.#used + 2] = offset
-      windows[this.#used + 3] = this.#buckets[bucket]!
-      this.#buckets[bucket] = this.#used
+      if (this.#used === this.#windows.length) this.#grow()
+      this.#windows[this.#used] = hashAt(view, offset)
+      this.#windows[this.#used + 1] = pattern
+      this.#windows[this.#used + 2] = offset
+      this.#link(this.#used)
       this.#used += 4
     }
+  }
+
+  #link(entry: number): void {
+    const hash = this.#windows[entry]!
+    const slot = hash >>> this.#shift
+    this.#filter[slot]! |= bitsOf(hash)
+    this.#windows[entry + 3] = this.#buckets[slot]!
+    this.#buckets[slot] = entry
+  }
+
+  /** The filter keeps a word for every window or two, and no more, so that it stays in the processor's cache. */
+  #grow(): void {
+    const windows = new Int32Array(2 * this.#windows.length)
+    windows.set(this.#windows)
+    this.#windows = windows
+    this.#shift--
+    this.#filter = new Int32Array(2 * this.#filter.length)
+    this.#buckets = new Int32Array(this.#filter.length)
+    for (let entry = 4; entry < this.#used; entry += 4) this.#link(entry)
   }
 
   /** Every match in `bytes`, with its position. */
@@ -123,10 +132,11 @@ export class Matcher<T> {
   #search(bytes: Buffer, view: DataView, length: number): readonly Match<T>[] {
     let matches: Match<T>[] | undefined
     const filter = this.#filter
+    const shift = this.#shift
     for (let at = 0; at + WINDOW <= length; at += WINDOW) {
       const hash = hashAt(view, at)
-      const bit = hash >>> (32 - FILTER_BITS)
-      if ((filter[bit >>> 5]! & (1 << bit)) !== 0) matches = this.#extend(bytes, length, at, hash, matches)
+      const bits = bitsOf(hash)
+      if ((filter[hash >>> shift]! & bits) === bits) matches = this.#extend(bytes, length, at, hash, matches)
     }
     for (const { bytes: needle, secret, encoding } of this.#short) {
       const haystack = bytes.subarray(0, length)
@@ -140,7 +150,7 @@ export class Matcher<T> {
   /** Grows each window with this hash to both sides, and keeps the runs that are long enough. */
   #extend(bytes: Buffer, length: number, at: number, hash: number, matches?: Match<T>[]): Match<T>[] | undefined {
     const windows = this.#windows
-    for (let entry = this.#buckets[hash >>> (32 - BUCKET_BITS)]!; entry !== 0; entry = windows[entry + 3]!) {
+    for (let entry = this.#buckets[hash >>> this.#shift]!; entry !== 0; entry = windows[entry + 3]!) {
       if (windows[entry] !== hash) continue
       const { bytes: pattern, proof, secret, encoding } = this.#patterns[windows[entry + 1]!]!
       const shift = at - windows[entry + 2]!

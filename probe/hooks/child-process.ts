@@ -25,7 +25,7 @@ const toEntry = (pair: string): [string, string] => {
 
 /** `spawn`, `exec`, `execFile`, `fork` and their promisified forms all end here, with their arguments checked. */
 const inspectSpawn: Inspect<ChildProcess> = ([options], child, trap) => {
-  const actor = actorAt(trap, 8)
+  const actor = actorAt(trap)
   if (!actor || !isRecord(options) || typeof options.file !== 'string') return undefined
   const env = Array.isArray(options.envPairs)
     ? Object.fromEntries((options.envPairs as string[]).map(toEntry))

@@ -11,6 +11,8 @@ const inspectListener: Inspect<EventEmitter> = (args, emitter, trap) => {
   const [, listener] = args
   // Streams have one owner and many listeners, all on the hot path.
   if (emitter instanceof Stream || attribution.sole || typeof listener !== 'function' || 'listener' in listener) return
+  // Each `fetch` makes an emitter of this name, which only Node can reach.
+  if (emitter.constructor?.name === 'Fetch') return
   if (attribution.inHost && !scopeOwner()) return
   const frames = framesBelow(trap, 1)
   const owner = originOf(frames[0]?.getFileName())

@@ -55,6 +55,6 @@ export function hookFs(): void {
   for (const sink of descriptorSinks(([fd]) => fd, 1)) hookForms(`f${sink.op}`, sink)
   // A stream opens its file a tick later, with no frame of its maker left on the stack.
   for (const name of ['ReadStream', 'WriteStream']) {
-    requireHook(fs, name, `fs.${name}`, (_args, _self, trap) => carrying(actorAt(trap, 2)))
+    requireHook(fs, name, `fs.${name}`, (_args, _self, trap) => carrying(actorAt(trap)))
   }
 }

@@ -1,19 +1,17 @@
 /** Tells the socket layer whose request is on it. Everything that is judged is read from the socket's own bytes. */
-import type { ClientRequest } from 'node:http'
+import http, { type ClientRequest } from 'node:http'
+import https from 'node:https'
 import type { Socket } from 'node:net'
 import dc from 'dc-polyfill'
 import { type Destination, destinationOfUrl } from '../../evidence/destination.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
-import { type Actor, actorAt, carrying, currentScope } from '../attribution.ts'
-import { type Callable, guarded, hook, type Inspect, requireHook } from '../hook.ts'
+import { type Actor, actorAt, carrying, currentScope, inScope } from '../attribution.ts'
+import { type Callable, guarded, hook, type Inspect, type Plan, requireHook } from '../hook.ts'
 import { probe } from '../observer.ts'
+import { tags } from '../tags.ts'
 import { Connection, connectionOf, outlets } from '../wire/connection.ts'
 
-/** Enough to reach the caller from inside `http.get`, or from a thin helper around `fetch`. */
-const HTTP_DEPTH = 5
-const FETCH_DEPTH = 2
-
-const requesters = new WeakMap<object, Actor>()
+const requesters = tags<Actor>()
 
 function begin(socket: object, request: object, origin: () => Destination | undefined): void {
   let connection = connectionOf(socket)
@@ -45,30 +43,42 @@ function remember(request: object | undefined, actor: Actor | undefined): void {
 }
 
 /** Carries the caller into what undici does ticks later: connecting, redirects and retries. */
-const inspectFetch: Inspect = (_args, _self, trap) => carrying(actorAt(trap, FETCH_DEPTH))
+const inspectFetch: Inspect = (_args, _self, trap) => carrying(actorAt(trap))
 
-const dispatchers = new WeakMap<object, Actor | undefined>()
+/** Who made a request, where `undefined` is known to be the host. */
+interface Requester {
+  actor: Actor | undefined
+}
 
-/** A full pool queues a request, and dispatches it again later from whichever request frees a connection. */
-const inspectDispatch: Inspect = ([options], _self, trap) => {
-  if (!isRecord(options)) return undefined
-  if (!dispatchers.has(options)) {
-    const scope = currentScope()
-    dispatchers.set(options, scope?.frames.length ? scope : actorAt(trap, 12))
-  }
-  const actor = dispatchers.get(options)
+const dispatchers = tags<Requester>()
+let requesting: Requester | undefined
+
+/** `fetch` has read the stack already, and left the result as the scope. */
+function requesterAt(trap: Callable): Requester {
+  const scope = currentScope()
+  return { actor: scope?.frames.length ? scope : actorAt(trap) }
+}
+
+/** Has the requests that the call makes count as this requester's, with no second look at the stack. */
+function requestingAs(requester: Requester): Plan {
   return proceed => {
-    const previous = dispatching
-    dispatching = { actor }
+    const previous = requesting
+    requesting = requester
     try {
-      return carrying(actor)(proceed)
+      return inScope(requester.actor, proceed)
     } finally {
-      dispatching = previous
+      requesting = previous
     }
   }
 }
 
-let dispatching: { actor: Actor | undefined } | undefined
+/** A full pool queues a request, and dispatches it again later from whichever request frees a connection. */
+const inspectDispatch: Inspect = ([options], _self, trap) => {
+  if (!isRecord(options)) return undefined
+  const requester = dispatchers.get(options) ?? requesterAt(trap)
+  dispatchers.set(options, requester)
+  return requestingAs(requester)
+}
 
 /** Patches the files of the `undici` package as they load. */
 export function hookUndiciFile(exports: unknown, file: string): void {
@@ -77,10 +87,10 @@ export function hookUndiciFile(exports: unknown, file: string): void {
   if (/fetch[/\\]index\.js$/.test(file)) hook(exports as object, 'fetch', 'undici.fetch', inspectFetch)
 }
 
-let sendingHeaders: { actor: Actor | undefined } | undefined
+let sendingHeaders: Requester | undefined
 
 /** The owner of the HTTP/2 request that undici is about to make, once. */
-export function takeUndiciRequest(): { actor: Actor | undefined } | undefined {
+export function takeUndiciRequest(): Requester | undefined {
   const taken = sendingHeaders
   sendingHeaders = undefined
   return taken
@@ -88,11 +98,14 @@ export function takeUndiciRequest(): { actor: Actor | undefined } | undefined {
 
 export function hookHttp(): void {
   requireHook(globalThis, 'fetch', 'fetch', inspectFetch)
-  subscribe('http.client.request.created', ({ request }, trap) => remember(request, actorAt(trap, HTTP_DEPTH)))
-  subscribe('undici:request:create', ({ request }, trap) => {
-    const scope = currentScope()
-    remember(request, dispatching ? dispatching.actor : scope?.frames.length ? scope : actorAt(trap, 16))
-  })
+  for (const [name, module] of Object.entries({ http, https })) {
+    for (const key of ['request', 'get'])
+      hook(module, key, `${name}.${key}`, (_args, _self, trap) => requestingAs({ actor: actorAt(trap) }))
+  }
+  subscribe('http.client.request.created', ({ request }, trap) =>
+    remember(request, requesting ? requesting.actor : actorAt(trap)),
+  )
+  subscribe('undici:request:create', ({ request }, trap) => remember(request, (requesting ?? requesterAt(trap)).actor))
   subscribe('undici:client:sendHeaders', ({ request, socket }) => {
     if (!request || !socket) return
     sendingHeaders = dig(socket, 'alpnProtocol') === 'h2' ? { actor: requesters.get(request) } : undefined

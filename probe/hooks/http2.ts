@@ -6,12 +6,13 @@ import { dig } from '../../evidence/values.ts'
 import { actorAt, inScope } from '../attribution.ts'
 import { type Callable, guarded, hookInherited, type Inspect, noteGap, requireHook } from '../hook.ts'
 import type { Refusal } from '../observer.ts'
+import { tags } from '../tags.ts'
 import { Connection, connectionOf } from '../wire/connection.ts'
 import { type Outflow, piecesOf } from '../wire/outflow.ts'
 import { takeUndiciRequest } from './http.ts'
 
 const sessions = new WeakMap<object, Connection>()
-const streams = new WeakMap<object, Outflow>()
+const streams = tags<Outflow>()
 
 /** Stands in for a stream that was never opened, so that the session and its other streams go on. */
 function refusedStream(refusal: Refusal, session: ClientHttp2Session): Duplex {
@@ -45,7 +46,7 @@ function watchStream(stream: object, outflow: Outflow): void {
 const inspectRequest: Inspect<ClientHttp2Session> = ([headers], session, trap) => {
   const connection = sessions.get(session)
   if (!connection) return undefined
-  const { actor } = takeUndiciRequest() ?? { actor: actorAt(trap, 2) }
+  const { actor } = takeUndiciRequest() ?? { actor: actorAt(trap) }
   connection.begin(headers, actor)
   const { refusal, outflow } = connection.open(connection.destination, true)
   const failure =

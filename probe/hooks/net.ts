@@ -46,7 +46,7 @@ function inspectConnect(args: unknown[], socket: net.Socket, trap: Callable): Pl
   const peer = destinationOf(options)
   if (!peer) return undefined
   const destination = 'encrypted' in socket ? secured(peer, options) : peer
-  const actor = actorAt(trap, 12)
+  const actor = actorAt(trap)
   const named = actor && checkNames(destination, [options.host, options.servername])
   outlets.set(socket, new Connection(named?.destination ?? destination, actor))
   if (!actor) return asPartOfConnect(options.host)

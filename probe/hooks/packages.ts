@@ -17,7 +17,7 @@ const inspectInput: Inspect<object> = ([data], terminal) => {
 }
 
 const inspectTerminal: Inspect = (args, _self, trap) => {
-  const actor = actorAt(trap, 2)
+  const actor = actorAt(trap)
   if (!actor) return undefined
   const [file, words, options] = args
   const given = isRecord(options) ? options : {}

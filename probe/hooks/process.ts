@@ -20,7 +20,7 @@ const inspectBinding: Inspect = (args, _self, trap) => {
 }
 
 const inspectAddon: Inspect = ([, file], _self, trap) => {
-  const actor = typeof file === 'string' ? actorAt(trap, 16) : undefined
+  const actor = typeof file === 'string' ? actorAt(trap) : undefined
   const refusal =
     actor &&
     report(actor, { kind: 'native.load', op: 'dlopen', target: followLinks(absolute(String(file)), true) }).refusal

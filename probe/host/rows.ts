@@ -52,7 +52,7 @@ export function editorOfRow(entry: Entry, host: HostObserver): Owner | undefined
 }
 
 function refuseChange(trap: Callable, op: string): Plan | undefined {
-  const actor = actorAt(trap, 4)
+  const actor = actorAt(trap)
   const refusal = actor && report(actor, { kind: 'tamper', op, target: `row ${ROW_ID}` }).refusal
   return refusal && rejecting(refusal)
 }
@@ -63,7 +63,7 @@ export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: Hos
   )
 
   requireHook(prototypeOf(EntryTree), 'create', 'loader.create', ([options], _tree, trap) => {
-    const actor = actorAt(trap, 4)
+    const actor = actorAt(trap)
     if (actor && isRecord(options)) authors.set(options, actor.owner)
   })
 
@@ -75,7 +75,7 @@ export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: Hos
       const loosens = Object.entries(options).some(([key, value]) => key !== 'disabled' || value)
       return loosens ? refuseChange(trap, "changes stakeout's row") : undefined
     }
-    const actor = 'config' in options ? actorAt(trap, 4) : undefined
+    const actor = 'config' in options ? actorAt(trap) : undefined
     if (actor) editors.set(entry, actor.owner)
     return undefined
   })

@@ -72,10 +72,8 @@ export class Connection implements Outlet {
     const { actor, credit } = this
     this.credit = undefined
     const isOnward = destination.host !== this.destination.host
-    const activity = {
-      ...sending('request', destination, http),
-      ...(isOnward && checkNames(destination, [destination.host], false)),
-    }
+    const activity = sending('request', destination, http)
+    if (isOnward) Object.assign(activity, checkNames(destination, [destination.host], false))
     if (!actor) {
       const planter = scopeFor(probe.observer.planterOf(destination.host))
       return { outflow: planter && new Outflow(planter, activity) }

@@ -7,14 +7,26 @@ import type { Decoder } from './framing.ts'
 
 export type Piece = Buffer | string
 
+function pieceOf(data: unknown, encoding: unknown): Piece {
+  if (typeof data === 'string') {
+    // Request heads come as Latin-1, and are nearly always ASCII.
+    const asUtf8 =
+      !encoding || encoding === 'utf8' || (encoding === 'latin1' && Buffer.byteLength(data) === data.length)
+    return asUtf8 ? data : Buffer.from(data, encoding as BufferEncoding)
+  }
+  if (Buffer.isBuffer(data)) return data
+  return ArrayBuffer.isView(data) ? Buffer.from(data.buffer, data.byteOffset, data.byteLength) : ''
+}
+
 /** The pieces of a stream write, as the bytes that they stand for. `batch` says that `data` is a list of chunks. */
 export function piecesOf(batch: unknown, data: unknown, encoding: unknown): Piece[] {
-  if (batch)
-    return (data as { chunk: unknown; encoding: unknown }[]).flatMap(each => piecesOf(false, each.chunk, each.encoding))
-  if (typeof data === 'string')
-    return [!encoding || encoding === 'utf8' ? data : Buffer.from(data, encoding as BufferEncoding)]
-  if (Buffer.isBuffer(data)) return [data]
-  return ArrayBuffer.isView(data) ? [Buffer.from(data.buffer, data.byteOffset, data.byteLength)] : []
+  if (!batch) return [pieceOf(data, encoding)]
+  const pieces: Piece[] = []
+  for (const each of data as { chunk: unknown; encoding: unknown }[]) {
+    const piece = pieceOf(each.chunk, each.encoding)
+    if (piece.length > 0) pieces.push(piece)
+  }
+  return pieces
 }
 
 /** The data of one request, connection or child's input, searched for secrets as it goes by. */

@@ -1,0 +1,24 @@
+// npm run bench [-- calls floods boot matcher]
+import { execFileSync } from 'node:child_process'
+import { cpus } from 'node:os'
+import { NODE } from '../support/scratch.ts'
+import { benchBoot } from './boot.ts'
+import { benchCalls, benchFloods } from './calls.ts'
+import { benchMatcher } from './matcher.ts'
+
+process.setMaxListeners(0)
+
+const parts = {
+  calls: () => benchCalls(process.env.BENCH_ONLY?.split(',')),
+  floods: benchFloods,
+  boot: benchBoot,
+  matcher: benchMatcher,
+}
+const asked = process.argv.slice(2)
+const unknown = asked.find(name => !(name in parts))
+if (unknown) throw new Error(`No benchmark "${unknown}". Choose from: ${Object.keys(parts).join(', ')}`)
+
+console.log(
+  `Node ${execFileSync(NODE, ['--version'], { encoding: 'utf8' }).trim()}, ${process.platform} ${process.arch}, ${cpus().length} × ${cpus()[0].model}`,
+)
+for (const [name, bench] of Object.entries(parts)) if (asked.length === 0 || asked.includes(name)) await bench()

@@ -1,0 +1,3 @@
+- insert:
+    - id: workload
+      name: workload
