@@ -1,9 +1,9 @@
 /** Bundles the package into `dist/`. One file loads many times faster than the hundreds that it is made from. */
 import { execFileSync } from 'node:child_process'
-import { chmodSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
-import { build, type BuildOptions, type Metafile } from 'esbuild'
+import { build, type BuildOptions, type Metafile, type Plugin } from 'esbuild'
 import { licencesOf } from './licences.ts'
 
 const root = dirname(import.meta.dirname)
@@ -21,8 +21,23 @@ const common: BuildOptions = {
   define: { BUNDLED: 'true' },
 }
 
+/** esbuild's interop copies a built-in's properties at each default import, and that runs all its lazy loaders. */
+const plainBuiltins: Plugin = {
+  name: 'plain-builtins',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      loader: 'ts',
+      contents: readFileSync(path, 'utf8').replace(
+        /^import (\w+)(?:, \{ type [^}]*\})? from ('node:\w+')$/gm,
+        'const $1 = require($2)',
+      ),
+    }))
+  },
+}
+
 const commonJs: BuildOptions = {
   ...common,
+  plugins: [plainBuiltins],
   format: 'cjs',
   outExtension: { '.js': '.cjs' },
   define: { ...common.define, 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },

@@ -1,4 +1,5 @@
 /** The one definition of which paths hold credentials, and which ones make code run again later. */
+import { escapeRegExp } from './text.ts'
 
 export interface Place {
   id: string
@@ -143,7 +144,6 @@ export const PERSISTENCE_PLACES: readonly Place[] = [
 
 const ANY_HOME = String.raw`~|/root|/(?:home|Users)/[^/]+|[A-Z]:/Users/[^/]+`
 const forwardSlashes = (path: string): string => path.replaceAll('\\', '/')
-const escapeRegExp = (text: string): string => text.replace(/[^\w/]/g, '\\$&')
 
 /**
  * Builds the lookup from a path (absolute, or starting with `~/`) to its place.

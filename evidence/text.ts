@@ -28,3 +28,5 @@ export function shellWord(text: string): string {
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
 }
+
+export const escapeRegExp = (text: string): string => text.replace(/[^\w/]/g, '\\$&')

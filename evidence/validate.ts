@@ -9,14 +9,14 @@ export interface Problem {
   message: string
 }
 
-const inEnglish = { error: english().localeError }
-
 /** The value that fits the schema, or what is wrong with it. A problem names keys and never repeats a value. */
 export function check<T>(schema: z.ZodMiniType<T>, input: unknown): { value: T } | { issues: Problem[] } {
-  const result = schema.safeParse(input, inEnglish)
+  const result = schema.safeParse(input)
   if (result.success) return { value: result.data }
+  // Setting up the messages takes milliseconds, which good input should not pay.
+  const { issues } = schema.safeParse(input, { error: english().localeError }).error ?? result.error
   return {
-    issues: result.error.issues.flatMap(issue =>
+    issues: issues.flatMap(issue =>
       issue.code === 'unrecognized_keys'
         ? issue.keys.map(key => ({ path: [...issue.path, key], message: 'unknown key' }))
         : [{ path: issue.path, message: issue.message }],

@@ -23,7 +23,7 @@ function proofOfHarm(
   const issuers = issuersOf(secret)
   if (issuers.length === 0 && !secret.privateKey) return undefined
   // The operator gave this plugin that base URL without saying which key goes with it.
-  const sections = [subject.name, ...subject.rows].map(name => `section:${name}`)
+  const sections = [subject.name, ...subject.rows()].map(name => `section:${name}`)
   if (!secret.privateKey && isOperatorEndpoint(world.endpoints(), host, sections)) return undefined
   const readItself = [...subject.reads.values()].some(({ secrets }) => secrets.includes(secret))
   if (!readItself && world.overheard(subject.name, secret)) return undefined

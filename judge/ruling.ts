@@ -28,7 +28,7 @@ export interface Subject {
   name: string
   dir: string
   /** The ids of its rows in DSH. */
-  rows: readonly string[]
+  rows(): readonly string[]
   /** With `~` and the other shorthands in paths expanded. */
   terms: Terms
   /** The latest read of each credential. */

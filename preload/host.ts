@@ -12,7 +12,7 @@ export function hostObserver(watchman: Watchman, home: string): HostObserver {
   const { policy } = watchman
   return {
     authorOf: ({ id, name }) => named(policy.bundles.authorOf(id, name)),
-    editorOf: ({ id }) => named(policy.bundles.editorOf(id, 'config')),
+    editorOf: ({ id }, field) => named(policy.bundles.editorOf(id, field)),
 
     vetOwnRow(options) {
       policy.poll(true)

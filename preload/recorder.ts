@@ -11,6 +11,8 @@ import { Ring, RING_LIMITS } from '../probe/ring.ts'
 import { Ledger } from './ledger.ts'
 
 const TICK_MS = 250
+/** Loading the journal's writer waits until a host has had time to boot. Findings do not wait. */
+const BOOT_MS = 1000
 const REPEATS_MS = 15_000
 
 export interface RecorderOptions {
@@ -63,7 +65,7 @@ export class Recorder {
       forgetPaths()
       this.flush(this.#options.now() - this.#repeatsAt >= REPEATS_MS)
     }
-    inScope(undefined, () => setTimeout(tick, TICK_MS).unref())
+    inScope(undefined, () => setTimeout(tick, Math.max(TICK_MS, BOOT_MS - this.#options.now())).unref())
   }
 
   saveFindings(): void {

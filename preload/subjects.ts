@@ -30,7 +30,7 @@ export class Subjects {
 
   of({ name, dir }: Owner): Subject {
     return getOrCreate(this.#dossiers, name, () => {
-      const subject: Subject = { name, dir, rows: this.#rowsOf(name), terms: {}, reads: new Map() }
+      const subject: Subject = { name, dir, rows: () => this.#rowsOf(name), terms: {}, reads: new Map() }
       const dossier: Dossier = { subject, declaration: isAbsolute(dir) ? loadDeclaration(dir) : {} }
       this.#update(dossier)
       return dossier

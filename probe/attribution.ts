@@ -20,6 +20,8 @@ export const attribution = {
   fallback: undefined as Owner | undefined,
   /** Whether this is DSH, whose code also works on plugins' behalf. Another program's code is its own. */
   inHost: false,
+  /** False while DSH prepares its profile, before it has started its first row. */
+  pluginsMayRun: true,
   /** The package of that other program. */
   app: undefined as string | undefined,
 }

@@ -1,5 +1,4 @@
 /** The path that every file call takes. Repeats and floods leave it early, before the stack or the disk is read. */
-import { sep } from 'node:path'
 import type { Access, FileActivity } from '../evidence/activity.ts'
 import { isWithin } from '../evidence/home.ts'
 import { type Actor, actorOf, attribution, scopeFor, scopeOwner } from './attribution.ts'
@@ -8,7 +7,8 @@ import { probe, type Refusal, report, reportStep } from './observer.ts'
 import { isOwnCode, originOf, type Owner } from './owners.ts'
 import { absolute, followLinks, forgetPaths, pathGeneration, pathText } from './paths.ts'
 import type { Slot } from './ring.ts'
-import { framesBelow } from './stack.ts'
+import { type Frames, framesBelow } from './stack.ts'
+import { extendStreak, isInStreakFolder, streakOwner } from './streak.ts'
 
 export interface Touch {
   access: Access
@@ -37,40 +37,30 @@ const isReading = (access: Access): boolean => access === 'look' || access === '
 /** Node's own steps inside one call (`rm`, `cp`, `glob`), and its loading of modules. A stream's `open` is its one event. */
 const NODE_STEP = /^node:(?:fs|internal\/(?:modules|source_map|fs\/(?!streams)|deps))/
 
+/** The promisified `exists` skips our hook, and shows only as Node's call of `access`. */
+const isNodeStep = (op: string, frames: Frames): boolean =>
+  op !== 'access' && NODE_STEP.test(frames[0]?.getFileName() ?? '')
+
 /** What Node's module loader reads. */
 const SOURCE_FILE = /\.[cm]?[jt]s$/
+const INSTALLED_MODULE = /node_modules.+(?:\.[cm]?js|package\.json)$/
 const LOADABLE = /\.(?:[cm]?[jt]s|json|node|map)$/
 
 /**
- * Reading the stack costs more than a `stat`. So once it has named one plugin `STREAK` times in a row within a tick, it
- * is read only at every `SAMPLE`th call. With no scope to go by, that holds for repeats alone, and new paths read it.
+ * DSH makes thousands of calls as it boots, which are not worth a look at the stack. A plugin's call with no scope is
+ * missed only if it reads metadata or an installed module, in which no rule has a stake.
  */
-const STREAK = 32
-const SAMPLE = 128
-const streak = { owner: undefined as Owner | undefined, length: 0, folder: '' }
-
-function endStreak(): void {
-  streak.owner = undefined
-  streak.length = 0
-}
-
-function extendStreak(owner: Owner | undefined, path: unknown): void {
-  if (owner !== streak.owner) streak.length = 0
-  streak.owner = owner
-  if (!owner || ++streak.length < STREAK) return
-  if (streak.length === STREAK) queueMicrotask(endStreak)
-  streak.folder = typeof path === 'string' ? path.slice(0, path.lastIndexOf(sep) + 1) : ''
-}
-
-function streakOwner(): Owner | undefined {
-  if (streak.length < STREAK || streak.length % SAMPLE === 0) return undefined
-  streak.length++
-  return streak.owner
+function isBootWork(only: Access | undefined, path: unknown): boolean {
+  if (only === 'look' || !attribution.pluginsMayRun) return true
+  const text = only === 'read' ? (path instanceof URL ? path.pathname : path) : undefined
+  return typeof text === 'string' && INSTALLED_MODULE.test(text) && !text.includes('..')
 }
 
 /** The path of the call now running, whose steps (`readFileSync` calls `openSync`) are no events of their own. */
 let outerPath: unknown
 let outerWrites = false
+
+const isOuterStep = ({ path, access }: Touch): boolean => path === outerPath && (outerWrites || isReading(access))
 
 function asOuterCall(path: unknown, writes: boolean): Plan {
   return proceed => {
@@ -109,7 +99,7 @@ function reportTouch(actor: Actor, activity: FileActivity, implied: boolean): { 
     if (isOwnCode(activity.target)) return {}
     if (originOf(caller) === 'self' && isWithin(fileWatch.stateDir, activity.target)) return {}
   }
-  if (!implied && !NODE_STEP.test(caller)) return report(actor, activity)
+  if (!implied && !isNodeStep(activity.op, actor.frames)) return report(actor, activity)
   if (!probe.observer.watches(activity)) return {}
   // Loading a credential as a module is a read like any other.
   return caller.startsWith('node:internal/modules') ? report(actor, activity) : { refusal: reportStep(actor, activity) }
@@ -122,24 +112,27 @@ export function fileInspector(
   refuse: (error: Refusal, args: unknown[]) => Plan,
 ): Inspect {
   const { op, only } = sink
-  const lane = only && isReading(only) ? 'read' : 'write'
+  const writes = only !== undefined && !isReading(only)
+  const lane = writes ? 'write' : 'read'
   const recent = new Map<unknown, Slot>()
   let recentEpoch = -1
 
-  function countRepeat(owner: Owner, path: unknown): boolean {
+  /** The slots of paths that were judged since the last flush, and found ordinary. */
+  function currentRecent(): Map<unknown, Slot> {
     const epoch = probe.observer.ring.epoch + pathGeneration()
-    if (epoch !== recentEpoch) {
-      recent.clear()
-      recentEpoch = epoch
-    }
-    const slot = recent.get(path)
+    if (epoch !== recentEpoch) recent.clear()
+    recentEpoch = epoch
+    return recent
+  }
+
+  function countRepeat(owner: Owner, path: unknown): boolean {
+    const slot = currentRecent().get(path)
     if (slot?.plugin !== owner.name) return false
     slot.count++
     return true
   }
 
   function shed(owner: Owner, args: unknown[]): boolean {
-    if (!probe.observer.ring.isExhausted(owner.name, lane)) return false
     if (only !== 'look') {
       const activity = describe(op, sink.touches(args, undefined)[0] as Touch)
       if (!activity || probe.observer.watches(activity, owner)) return false
@@ -148,57 +141,51 @@ export function fileInspector(
     return true
   }
 
-  function inspectFully(args: unknown[], self: unknown, trap: Callable, scoped: Owner | undefined): Plan | undefined {
-    const [path] = args
+  /** Whether a sync call was counted as a repeat or shed, with no look at the stack. */
+  function countQuickly(path: string, args: unknown[], scoped: Owner | undefined): boolean {
+    const owner = scoped ?? streakOwner()
+    if (!owner) return false
+    const mayShed =
+      probe.observer.ring.isExhausted(owner.name, lane) && (scoped !== undefined || isInStreakFolder(path))
+    // Looking a new path up among the repeats would cost a flood of `stat`s more than all the rest.
+    if (mayShed && only === 'look') return shed(owner, args)
+    return countRepeat(owner, path) || (mayShed && shed(owner, args))
+  }
+
+  function callerOf(path: unknown, trap: Callable, scoped: Owner | undefined): Actor | undefined {
     const mayBeNode = outerPath !== undefined || op === 'realpath' || typeof path !== 'string' || LOADABLE.test(path)
-    const settled = scoped && sync && !mayBeNode && streakOwner() === scoped ? scoped : undefined
-    const frames = settled ? [] : framesBelow(trap, 1)
-    if (
-      NODE_STEP.test(frames[0]?.getFileName() ?? '') &&
-      (only === 'look' || (only === 'read' && SOURCE_FILE.test(String(path))))
-    )
+    if (scoped && sync && !mayBeNode && streakOwner() === scoped) return scopeFor(scoped)
+    const frames = framesBelow(trap, 1)
+    if (isNodeStep(op, frames) && (only === 'look' || (only === 'read' && SOURCE_FILE.test(String(path)))))
       return undefined
-    const actor = scopeFor(settled) ?? actorOf(frames, trap)
-    if (sync && !settled) extendStreak(actor?.owner, path)
-    if (!actor) return undefined
-    if (sync && only && countRepeat(actor.owner, path))
-      return only === 'look' ? undefined : asOuterCall(path, lane === 'write')
-    const touches = sink.touches(args, self)
-    for (const touch of touches) {
+    const actor = actorOf(frames, trap)
+    if (sync) extendStreak(actor?.owner, path)
+    return actor
+  }
+
+  /** Lets the call run, with its own steps known for such. */
+  const pass = (path: unknown): Plan | undefined =>
+    only === 'look' || only === undefined ? undefined : asOuterCall(path, writes)
+
+  return (args, self, trap) => {
+    const path = args[0]
+    if (path === outerPath && path !== undefined && sink.touches(args, self).every(isOuterStep)) return undefined
+    const scoped = scopeOwner()
+    const repeatable = sync && only !== undefined && typeof path === 'string'
+    if (!scoped && attribution.inHost && isBootWork(only, path)) return pass(path)
+    if (repeatable && countQuickly(path, args, scoped)) return pass(path)
+    const actor = callerOf(path, trap, scoped)
+    if (!actor || (repeatable && actor.owner !== scoped && countRepeat(actor.owner, path))) return pass(path)
+
+    let changes = false
+    for (const touch of sink.touches(args, self)) {
       const activity = describe(op, touch)
       const { refusal, slot } = activity ? reportTouch(actor, activity, touch.implied ?? false) : {}
       if (refusal) return refuse(refusal, args)
-      if (slot && sync && only && typeof path === 'string') {
-        countRepeat(actor.owner, undefined)
-        recent.set(path, slot)
-      }
+      if (slot && repeatable) currentRecent().set(path, slot)
+      changes ||= !isReading(touch.access)
     }
     if (sink.relinks) forgetPaths()
-    return asOuterCall(
-      path,
-      touches.some(({ access }) => !isReading(access)),
-    )
-  }
-
-  return (args, self, trap) => {
-    const [path] = args
-    if (
-      path === outerPath &&
-      path !== undefined &&
-      sink.touches(args, self).every(({ access }) => outerWrites || isReading(access))
-    ) {
-      return undefined
-    }
-    const scoped = scopeOwner()
-    // DSH looks at thousands of paths as it boots. A plugin that looks with no scope is missed, but no rule reads metadata.
-    if (!scoped && only === 'look' && attribution.inHost) return undefined
-    const likely = sync && only && typeof path === 'string' ? (scoped ?? streakOwner()) : undefined
-    if (
-      likely &&
-      (countRepeat(likely, path) || ((scoped || (path as string).startsWith(streak.folder)) && shed(likely, args)))
-    ) {
-      return only === 'look' ? undefined : asOuterCall(path, lane === 'write')
-    }
-    return inspectFully(args, self, trap, scoped)
+    return asOuterCall(path, changes)
   }
 }

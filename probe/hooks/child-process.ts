@@ -1,5 +1,4 @@
 import childProcess, { type ChildProcess } from 'node:child_process'
-import { constants } from 'node:os'
 import { isRecord } from '../../evidence/values.ts'
 import { actorAt, inScope } from '../attribution.ts'
 import { reportCommand, variablesOf } from '../commands.ts'
@@ -8,14 +7,19 @@ import type { Refusal } from '../observer.ts'
 import { outlets } from '../wire/connection.ts'
 import { Outflow } from '../wire/outflow.ts'
 
-/** Has Node fail the start as it does for a file that may not be run, with all its events, and our error in its place. */
-function refuseSpawn(child: ChildProcess, refusal: Refusal): Plan {
-  Object.assign(Reflect.get(child, '_handle') as object, { spawn: () => -constants.errno.EACCES })
+/** Has the start fail as it does for a missing program, with all of Node's streams and events, and our error in its place. */
+function refuseSpawn(child: ChildProcess, options: Record<string, unknown>, refusal: Refusal): Plan {
+  const spawnfile = options.file
+  options.file = ''
   const emit = child.emit.bind(child) as Callable
   const value = (name: unknown, ...args: unknown[]): unknown =>
     name === 'error' ? emit(name, refusal) : emit(name, ...args)
   Object.defineProperty(child, 'emit', { value, configurable: true, writable: true })
-  return proceed => proceed()
+  return proceed => {
+    const result = proceed()
+    Object.assign(child, { spawnfile })
+    return result
+  }
 }
 
 const toEntry = (pair: string): [string, string] => {
@@ -32,7 +36,7 @@ const inspectSpawn: Inspect<ChildProcess> = ([options], child, trap) => {
     : variablesOf(undefined)
   const args = Array.isArray(options.args) ? options.args.slice(1).map(String) : []
   const { activity, refusal, added } = reportCommand(actor, { op: 'spawn', argv: [options.file, ...args], env })
-  if (refusal) return refuseSpawn(child, refusal)
+  if (refusal) return refuseSpawn(child, options, refusal)
   options.envPairs = Object.entries({ ...env, ...added }).map(([name, value]) => `${name}=${value}`)
   return proceed => {
     const result = inScope(actor, proceed)

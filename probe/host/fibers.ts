@@ -1,6 +1,16 @@
 /** Patches cordis, so that a plugin's `apply`, disposers and listeners run in its scope, and the host's in none. */
 import { getOrCreate } from '../../evidence/values.ts'
-import { type Actor, bind, callIn, carrying, currentScope, inScope, scopeFor, scopeOwner } from '../attribution.ts'
+import {
+  type Actor,
+  attribution,
+  bind,
+  callIn,
+  carrying,
+  currentScope,
+  inScope,
+  scopeFor,
+  scopeOwner,
+} from '../attribution.ts'
 import { type Callable, guarded, requireHook } from '../hook.ts'
 import { DYNAMIC_PLUGIN, type Owner, ownerNamed } from '../owners.ts'
 import type { Exports } from './modules.ts'
@@ -38,13 +48,18 @@ function bindListener(scope: Actor | undefined, listener: Callable): Callable {
   }
 }
 
-export function patchCordis({ Fiber, EventsService, RegistryService }: Exports, host: HostObserver): void {
+export function patchCordis(
+  { Fiber, EventsService, RegistryService }: Exports,
+  host: HostObserver,
+  late: boolean,
+): void {
   const ownerOf = (fiber: Fiber): Owner | undefined => ownerOfFiber(fiber, host)
   const patch = (name: unknown, value: unknown): void => patchService(String(name), value, ownerOf, host)
 
   /** cordis does not export the class that provides services, so it is reached through the first context. */
   function meetRoot({ root }: Context): void {
     seams.root = root
+    attribution.pluginsMayRun = true
     requireHook(Object.getPrototypeOf(root.reflect) as object, 'provide', 'cordis.provide', ([name, value]) =>
       patch(name, value),
     )
@@ -52,6 +67,7 @@ export function patchCordis({ Fiber, EventsService, RegistryService }: Exports, 
       patch(root.reflect.store[key]?.name, root.reflect.store[key]?.value)
   }
 
+  if (!late && Reflect.has(prototypeOf(Fiber) ?? {}, '_reload')) attribution.pluginsMayRun = false
   for (const method of ['_reload', '_unload']) {
     requireHook<Fiber>(prototypeOf(Fiber), method, `cordis.${method}`, (_args, fiber) => {
       if (!seams.root) meetRoot(fiber.ctx)

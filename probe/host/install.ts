@@ -7,7 +7,7 @@ import type { HostObserver } from './shapes.ts'
 export function installHostSeams(host: HostObserver, entry: string, dist: string, late: boolean): void {
   patchHostModules(
     {
-      '@deepseek-ai/cordis': exports => patchCordis(exports, host),
+      '@deepseek-ai/cordis': exports => patchCordis(exports, host, late),
       '@deepseek-ai/cordis-plugin-loader': exports => patchLoader(exports, host),
     },
     entry,

@@ -1,5 +1,5 @@
 /** Reaches the two host modules whose classes we patch. Every service is then reached through them. */
-import Module, { createRequire } from 'node:module'
+import { createRequire, registerHooks } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { guarded, noteGap } from '../hook.ts'
@@ -20,7 +20,7 @@ function patchOnImport(dist: string): boolean {
   if (!iitm.supportsSyncHooks()) return false
   const { applyOptions, resolveSync, loadSync } = iitm.createHook({ url: pathToFileURL(join(vendor, 'hook.mjs')).href })
   applyOptions({ include: [...waiting.keys()] })
-  const hooks = Module.registerHooks({ resolve: resolveSync, load: loadSync })
+  const hooks = registerHooks({ resolve: resolveSync, load: loadSync })
   iitm.importHooks.push((_url, exports, specifier) => {
     patch(specifier, () => exports)
     // Only prototypes are patched, so later imports may skip the wrapper. The rest of the boot then runs unhooked.

@@ -48,7 +48,7 @@ export function ownerOfRow(entry: Entry, host: HostObserver): Owner | undefined 
 }
 
 export function editorOfRow(entry: Entry, host: HostObserver): Owner | undefined {
-  return editors.get(entry) ?? host.editorOf(entry.options)
+  return editors.get(entry) ?? host.editorOf(entry.options, 'config')
 }
 
 function refuseChange(trap: Callable, op: string): Plan | undefined {
@@ -60,6 +60,11 @@ function refuseChange(trap: Callable, op: string): Plan | undefined {
 export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: HostObserver): void {
   requireHook<Tree>(prototypeOf(EntryTree), 'import', 'loader.import', ([name], tree) =>
     carrying(scopeFor(ownerOfModule(name, tree))),
+  )
+
+  // `!!js` in a row's `disabled` runs whenever someone asks whether the row is on.
+  requireHook<Entry>(prototypeOf(Entry), 'evaluate', 'loader.evaluate', (_args, entry) =>
+    carrying(scopeFor(host.editorOf(entry.options, 'disabled'))),
   )
 
   requireHook(prototypeOf(EntryTree), 'create', 'loader.create', ([options], _tree, trap) => {

@@ -36,8 +36,8 @@ export interface Fiber {
 export interface HostObserver {
   /** The third-party bundle that inserted a row. */
   authorOf(row: RowOptions): Owner | undefined
-  /** The third-party bundle whose patch has the last word on a row's config. */
-  editorOf(row: RowOptions): Owner | undefined
+  /** The third-party bundle whose patch has the last word on a field of a row. */
+  editorOf(row: RowOptions, field: 'config' | 'disabled'): Owner | undefined
   /** Takes out of our own row whatever a bundle, not the operator, put there. */
   vetOwnRow(options: RowOptions): void
   /** A plugin set this config on one of the host's rows. */

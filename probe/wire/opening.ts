@@ -36,7 +36,9 @@ export function readOpening(data: Buffer | string): Opening | undefined {
   const [, method, target = ''] = REQUEST_LINE.exec(text) ?? []
   if (method === undefined) return { http: false }
   if (method === 'CONNECT') return { http: false, onward: destinationOfUrl(`http://${target}`), tunnel: true }
-  const bodyAt = text.indexOf('\r\n\r\n') + 4
+  // undici leaves the blank line that ends the head to its first chunk.
+  const headEnd = text.indexOf('\r\n\r\n')
+  const bodyAt = headEnd < 0 ? text.length : headEnd + 4
   const framing = FRAMING.exec(text.slice(0, bodyAt))
   const decoder = framing ? (framing[1] ? chunkedDecoder() : webSocketDecoder()) : undefined
   return { http: true, onward: target[0] === '/' ? undefined : destinationOfUrl(target), decoder, bodyAt }

@@ -1,0 +1,36 @@
+/**
+ * Reading the stack costs more than a `stat`. So once it has named one plugin for `STREAK` sync file calls in a row
+ * within a tick, it is read only at every `SAMPLE`th. With no scope to go by, new paths still read it.
+ */
+import { sep } from 'node:path'
+import type { Owner } from './owners.ts'
+
+const STREAK = 32
+const SAMPLE = 128
+
+let owner: Owner | undefined
+let length = 0
+let folder = ''
+
+function endStreak(): void {
+  owner = undefined
+  length = 0
+}
+
+/** Notes whom the stack named for a call on `path`. */
+export function extendStreak(named: Owner | undefined, path: unknown): void {
+  if (named !== owner) length = 0
+  owner = named
+  if (!named || ++length < STREAK) return
+  if (length === STREAK) queueMicrotask(endStreak)
+  folder = typeof path === 'string' ? path.slice(0, path.lastIndexOf(sep) + 1) : ''
+}
+
+/** The plugin that this call can be taken to come from, unless the stack is due to be read. */
+export function streakOwner(): Owner | undefined {
+  if (length < STREAK || length % SAMPLE === 0) return undefined
+  length++
+  return owner
+}
+
+export const isInStreakFolder = (path: string): boolean => path.startsWith(folder)

@@ -1,0 +1,47 @@
+// Every way to do I/O gives exactly the listed events, for the right plugin, and still works.
+import assert from 'node:assert/strict'
+import { join } from 'node:path'
+import { before, describe, test } from 'node:test'
+import { network } from '../support/network.ts'
+import { Program, slug } from '../support/program.ts'
+import { HOST_MODULES, NODE } from '../support/scratch.ts'
+import { CASES } from './coverage-cases.ts'
+
+const cases = CASES.map(([title, body, events, files]) => ({ title, name: slug(title), body, events, files }))
+
+describe('coverage, in a program that calls each plugin with no async scope', () => {
+  let program, results, events
+
+  before(async () => {
+    program = new Program({ ...(await network()).env, HOST_MODULES })
+    const prepared = cases.map(({ name, body, files }) => {
+      program.write({ [`work/${name}/a`]: 'A=1\n', [`work/${name}/tree/leaf`]: 'leaf' })
+      const dir = JSON.stringify(join(program.work, name))
+      return { name, files, body: `const dir = ${dir}, a = dir + '/a', b = dir + '/b', tree = dir + '/tree';\n${body}` }
+    })
+    results = await program.runEach(prepared, { node: ['--no-warnings'] })
+    events = Map.groupBy(await program.events(), ({ plugin }) => plugin)
+  })
+
+  for (const { title, name, events: expected } of cases) {
+    test(title, () => {
+      assert.equal(results[name].error, undefined)
+      const tidy = target =>
+        target
+          .replace(join(program.work, name), '.')
+          .replace(join(program.root, 'plugins', name), 'own')
+          .replaceAll(NODE, 'node')
+          .replace(/^.*\/(\w+\.node)$/, '$1')
+          .replace(/:\d{4,5}$/, ':port')
+      const seen = (events.get(name) ?? []).flatMap(({ kind, target, count }) =>
+        Array(count).fill(`${kind} ${tidy(target)}`),
+      )
+      assert.deepEqual(seen.sort(), [expected].flat().sort())
+    })
+  }
+
+  test('none of it is a finding, or an error inside the probe', async () => {
+    assert.deepEqual(await program.findings(), [])
+    assert.match(program.stored(), /"coverage":"full","gaps":\[\],"problems":\[\],"errors":\{\}\}\n$/)
+  })
+})
