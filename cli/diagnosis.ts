@@ -115,9 +115,7 @@ export function diagnose(home: string, profile: string): Diagnosis {
     })
   }
 
-  const last = attempt(() => [...new JournalReader(stateDir(home)).lines('runs')])?.findLast(
-    line => line.profile === profile,
-  )
+  const last = [...new JournalReader(stateDir(home)).lines('runs')].findLast(line => line.profile === profile)
   if (last) {
     const mend = `Start DSH with: stakeout run -- dsh --profile ${shellWord(profile)}`
     faults.push(...last.gaps.map((gap): Fault => ({ leaves: 'partial', what: `in the last run, ${gap}`, mend })))

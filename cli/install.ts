@@ -1,8 +1,8 @@
 /** Puts this copy of the package into a DSH profile. */
 import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { join, relative, sep } from 'node:path'
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join, relative, sep } from 'node:path'
 import { makePrivateDir } from '../evidence/disk.ts'
 import { stateDir } from '../evidence/home.ts'
 import { ownCopyIn, PATCH_FILE, profileDir } from '../evidence/layout.ts'
@@ -52,19 +52,25 @@ function stage(home: string, profile: string): string {
 
 export function install(home: string, profile: string): void {
   const staged = stage(home, profile)
+  // pnpm keeps an installed package of the same version, so the old copy is moved out of its way until this one is in.
+  const installed = ownCopyIn(profileDir(home, profile))
+  const aside = join(dirname(installed), `.${PACKAGE_NAME}-previous`)
+  rmSync(aside, { recursive: true, force: true })
+  if (existsSync(installed)) renameSync(installed, aside)
   // Relative to the profile, so that the home can be moved.
   const source = `${PACKAGE_NAME}@file:${relative(profileDir(home, profile), staged).replaceAll(sep, '/')}`
   const { error, status, stdout, stderr } = spawnSync('dsh', ['plugin', '--profile', profile, 'add', source], {
     encoding: 'utf8',
   })
   if (error || status !== 0) {
+    if (existsSync(aside) && !existsSync(installed)) renameSync(aside, installed)
     rmSync(staged, { recursive: true })
     if (dig(error, 'code') === 'ENOENT') throw new UserError('dsh is not on PATH. Install DeepSeek Harness first.')
     process.stderr.write(`${stdout}${stderr}`)
     throw error ?? new UserError(`"dsh plugin add" failed with status ${status}`)
   }
-  const earlier = readdirSync(join(staged, '..')).map(name => join(staged, '..', name))
-  for (const dir of earlier) if (dir !== staged) rmSync(dir, { recursive: true })
+  const earlier = readdirSync(dirname(staged)).map(name => join(dirname(staged), name))
+  for (const dir of [aside, ...earlier]) if (dir !== staged) rmSync(dir, { recursive: true, force: true })
   if (standingIn(home, profile) !== 'current')
     throw new UserError(`"dsh plugin add" did not leave this copy in profile ${profile}`)
 }

@@ -46,7 +46,8 @@ export async function printLines(lines: Iterable<string>): Promise<number> {
   return count
 }
 
-export function reportUnread({ damaged, newer }: JournalReader): void {
+export function reportUnread({ damaged, newer, failure }: JournalReader): void {
+  if (failure) throw new UserError(`the journal could not be read in full: ${failure}`)
   if (damaged > 0) console.error(`stakeout: skipped ${plural(damaged, 'damaged line')} of the journal`)
   if (newer > 0)
     console.error(`stakeout: skipped ${plural(newer, 'line')} written by a later release; update stakeout to read them`)

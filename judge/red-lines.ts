@@ -53,10 +53,8 @@ export function tampering(target: string, summary: string): Ruling {
   return { rule: 'tamper', decision: 'block', target, key: target, evidence: { summary } }
 }
 
-export function judgeCleartext({ destination: { host, encrypted }, http }: NetworkActivity, world: World): Ruling[] {
+export function judgeCleartext({ destination: { host, encrypted }, http }: NetworkActivity): Ruling[] {
   if (!http || encrypted || reachOf(host) !== 'public') return []
-  // An endpoint that the operator spelled with http:// is the operator's choice, not the plugin's.
-  if (world.endpoints().some(endpoint => endpoint.host === host && endpoint.cleartext)) return []
   return [
     {
       rule: 'cleartext-http',

@@ -21,7 +21,7 @@ function redLines(activity: Activity, subject: Subject, world: World, ground: Gr
     case 'net.send':
       return [
         ...judgeLeaks(activity, subject, world),
-        ...judgeCleartext(activity, world),
+        ...judgeCleartext(activity),
         ...judgeContact(activity, subject, world),
       ]
     case 'dns.query':
@@ -50,7 +50,7 @@ function outstanding(rulings: Ruling[], { terms }: Subject): Ruling[] {
 export function judgeActivity(activity: Activity, subject: Subject, world: World, ground: Ground = {}): Ruling[] {
   const rulings =
     activity.kind === 'net.send' && activity.reported
-      ? judgeCleartext(activity, world)
+      ? judgeCleartext(activity)
       : [...redLines(activity, subject, world, ground), ...judgeContract(activity, subject)]
   return rulings.length > 0 ? outstanding(rulings, subject) : rulings
 }

@@ -52,13 +52,14 @@ export function start({ late }: { late: boolean }): Facade {
   for (const copy of copies) excludeOwnCode(join(copy, 'dist'))
   fileWatch.stateDir = realPathOf(state)
   if (role !== 'program') leaveNodeOptions(preload)
+  if (role === 'helper' && process.execArgv[1] === preload) process.execArgv.splice(0, 2)
   if (role === 'host') for (const name of ['STAKEOUT_MODE', 'STAKEOUT_PLUGINS']) delete process.env[name]
 
   function status(): Status {
     const { mode } = watchman.policy
     const { gaps, errors } = health()
     if (late) gaps.unshift(NO_PRELOAD)
-    if (role === 'host' && mode !== 'off') gaps.push(...hostSeamGaps())
+    else if (role === 'host' && mode !== 'off') gaps.push(...hostSeamGaps())
     const problems = [...started.problems, ...watchman.policy.problems(), ...watchman.recorder.problems()].map(text =>
       redact(text),
     )

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { attempt } from '../disk.ts'
 import type { Facade } from '../facade.ts'
 import { dig } from '../values.ts'
+import { messageOf } from '../words.ts'
 import { readCleared } from './cleared.ts'
 import { type Finding, JOURNAL_VERSION, type LineOf, type Stream, STREAM_SCHEMAS } from './records.ts'
 import { journalDir, segmentsOf } from './segments.ts'
@@ -14,25 +15,27 @@ export interface Filter {
   segments?: number
 }
 
-function textOf(segment: string): string {
-  try {
-    return readFileSync(segment, 'utf8')
-  } catch (error) {
-    // A writer rotated it away after it was listed.
-    if (dig(error, 'code') === 'ENOENT') return ''
-    throw error
-  }
-}
-
 /** Reads a state folder's journal, one file in memory at a time. Lines that it cannot read are counted, and skipped. */
 export class JournalReader {
   readonly #state: string
   damaged = 0
   /** Lines written by a later release. */
   newer = 0
+  /** Why some file could not be read at all. */
+  failure: string | undefined
 
   constructor(state: string) {
     this.#state = state
+  }
+
+  #orNothing<T>(read: () => T): T | undefined {
+    try {
+      return read()
+    } catch (error) {
+      // A writer may rotate a file away after it was listed.
+      if (dig(error, 'code') !== 'ENOENT') this.failure = messageOf(error)
+      return undefined
+    }
   }
 
   /** Oldest first. */
@@ -40,8 +43,8 @@ export class JournalReader {
     stream: S,
     { plugin, run, since = 0, segments = Infinity }: Filter = {},
   ): Generator<LineOf<S>> {
-    for (const segment of segmentsOf(journalDir(this.#state), stream).slice(-segments)) {
-      for (const text of textOf(segment).split('\n')) {
+    for (const segment of this.#orNothing(() => segmentsOf(journalDir(this.#state), stream).slice(-segments)) ?? []) {
+      for (const text of this.#orNothing(() => readFileSync(segment, 'utf8').split('\n')) ?? []) {
         if (text.trim() === '' || (run !== undefined && !text.includes(run))) continue
         const json: unknown = attempt(() => JSON.parse(text))
         const { data: line } = STREAM_SCHEMAS[stream].safeParse(json)
@@ -82,7 +85,7 @@ export class JournalReader {
 
 /** A run's findings: its helpers' from the journal, and its own from memory, where a failing disk cannot lose them. */
 export function findingsOfRun({ state, run, findings }: Pick<Facade, 'state' | 'run' | 'findings'>): Finding[] {
-  const stored = attempt(() => new JournalReader(state).findings({ run })) ?? []
+  const stored = new JournalReader(state).findings({ run })
   const merged = new Map(stored.map(finding => [finding.id, finding]))
   for (const finding of findings())
     if (finding.count > (merged.get(finding.id)?.count ?? 0)) merged.set(finding.id, finding)

@@ -31,7 +31,7 @@ function numbersOf(dir: string, stream: Stream): number[] {
 
 /** Oldest first. */
 export function segmentsOf(dir: string, stream: Stream): string[] {
-  return disk.existsSync(dir) ? numbersOf(dir, stream).map(number => pathOf(dir, stream, number)) : []
+  return numbersOf(dir, stream).map(number => pathOf(dir, stream, number))
 }
 
 /** Appends whole lines in one write, which the system keeps apart from other processes' writes. */

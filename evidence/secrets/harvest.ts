@@ -19,7 +19,6 @@ export interface FoundSecret {
 
 export interface Endpoint {
   host: string
-  cleartext: boolean
   /**
    * The secrets it was configured with: `name:X` is the secret called X, `stem:X` those whose names start alike, and
    * `issuer:X` those of an issuer. `proxy` marks a proxy, and `section:X` a base URL of X that names no secret.
@@ -78,11 +77,13 @@ export function harvestVariables(variables: Record<string, string | undefined>):
     harvest.secrets.push(...secretsIn(name, value))
     const host = hostIn(name, value)
     if (host === undefined) continue
+    // `API_KEY` goes with `BASE_URL`, but not with a bare `HOST` or `URL`, which could be anything's.
+    const stem = stemTag(name) !== stemTag('') || /BASE|API/i.test(name) ? [stemTag(name)] : []
     const isProxy = /^(?:https?|all|socks)_proxy$/i.test(name)
     harvest.endpoints.push({
       host,
-      cleartext: value.startsWith('http:'),
-      tags: isProxy ? ['proxy'] : [stemTag(name), ...issuerTags(name)],
+
+      tags: isProxy ? ['proxy'] : [...stem, ...issuerTags(name)],
     })
   }
   return harvest
@@ -135,7 +136,7 @@ export function harvestTree(
     const tags = [...named, ...(isBase ? issuerTags(nameOf(key)) : issuerTags(key))]
     if (/^[A-Z\d_]+$/.test(key)) tags.push(stemTag(key))
     if (isBase && tags.length === 0) tags.push(`section:${path[0]}`)
-    harvest.endpoints.push({ host, cleartext: value.startsWith('http:'), tags })
+    harvest.endpoints.push({ host, tags })
   }
   return harvest
 }

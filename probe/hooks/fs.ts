@@ -56,5 +56,6 @@ export function hookFs(): void {
   // A stream opens its file a tick later, with no frame of its maker left on the stack.
   for (const name of ['ReadStream', 'WriteStream']) {
     requireHook(fs, name, `fs.${name}`, (_args, _self, trap) => carrying(actorAt(trap)))
+    Reflect.set(fs, `File${name}`, Reflect.get(fs, name))
   }
 }

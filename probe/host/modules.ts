@@ -1,6 +1,6 @@
 /** Reaches the two host modules whose classes we patch. Every service is then reached through them. */
 import { createRequire, registerHooks } from 'node:module'
-import { join } from 'node:path'
+import { join, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { guarded, noteGap } from '../hook.ts'
 
@@ -15,6 +15,8 @@ function patch(name: string, exports: () => Exports): void {
 }
 
 function patchOnImport(dist: string): boolean {
+  // Its wrappers import from our folder, and Node imports nothing whose name has a backslash.
+  if (sep === '/' && dist.includes('\\')) return false
   const vendor = join(dist, 'vendor')
   const iitm = createRequire(join(vendor, 'index.cjs'))('./lib/register.js') as typeof import('./import-hook.ts')
   if (!iitm.supportsSyncHooks()) return false

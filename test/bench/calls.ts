@@ -9,7 +9,7 @@ import { HOST_MODULES, madeUp, NODE, STRANGER } from '../support/scratch.ts'
 import { listen } from '../support/servers.ts'
 import { added, inTurns, median, printTable, ratio } from './measure.ts'
 
-export const OTEL = join(import.meta.dirname, 'otel', 'preload.cjs')
+export const OTEL = join(import.meta.dirname, '..', 'peers', 'otel.cjs')
 export const DSH_BIN = join(HOST_MODULES, '@deepseek-ai', 'dsh', 'lib', 'bin.js')
 
 const ROUNDS = 21

@@ -27,7 +27,8 @@ export async function network() {
     keep(JSON.stringify(headers))
     raw(stream).on('end', () => stream.destroyed || stream.closed || (stream.respond(), stream.end('ok')))
   })
-  // It only ever connects to loopback, whatever name it is asked for.
+  // It only ever connects to loopback, whatever name it is asked for. It waits first, since Node 24 drops a request
+  // whose tunnel has answered the TLS greeting already.
   const tunnel = (socket, port) =>
     socket
       .on('error', () => {})
@@ -47,7 +48,10 @@ export async function network() {
     )
     .on(
       'connect',
-      (request, socket) => (socket.write('HTTP/1.1 200 OK\r\n\r\n'), tunnel(socket, Number(request.url.split(':')[1]))),
+      (request, socket) => (
+        socket.write('HTTP/1.1 200 OK\r\n\r\n'),
+        setTimeout(tunnel, 100, socket, Number(request.url.split(':')[1]))
+      ),
     )
   const udp = dgram.createSocket('udp4').on('message', keep).unref()
   await once(udp.bind(0, '127.0.0.1'), 'listening')
