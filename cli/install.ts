@@ -1,12 +1,10 @@
 /** Puts this copy of the package into a DSH profile. */
 import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join, relative, sep } from 'node:path'
-import { makePrivateDir } from '../evidence/disk.ts'
-import { stateDir } from '../evidence/home.ts'
-import { ownCopyIn, PATCH_FILE, profileDir } from '../evidence/layout.ts'
-import { bundlesOf, readManifest } from '../evidence/profile.ts'
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join, relative } from 'node:path'
+import { ownCopyIn, PATCH_FILE, profileDir, STAGED_COPY } from '../evidence/layout.ts'
+import { bundlesOf, dependenciesOf, readManifest } from '../evidence/profile.ts'
 import { dig } from '../evidence/values.ts'
 import { PACKAGE_NAME, UserError } from '../evidence/words.ts'
 import { thisCopy } from './launch.ts'
@@ -35,42 +33,33 @@ export function standingIn(home: string, profile: string): Standing {
   return fingerprintOf(ownCopyIn(dir)) === fingerprintOf(thisCopy) ? 'current' : 'stale'
 }
 
-/** pnpm keeps what it has for a source that it has seen, so each install comes from a folder of its own. */
-function stage(home: string, profile: string): string {
-  const dir = join(
-    stateDir(home),
-    'packages',
-    encodeURIComponent(profile).replaceAll('%', '_'),
-    Date.now().toString(36),
-  )
-  makePrivateDir(dir)
+/** pnpm goes back to a package's source at each later install, so the source stays in the profile. */
+function stage(dir: string): void {
+  rmSync(dir, { recursive: true, force: true })
   for (const name of ['dist', PATCH_FILE]) cpSync(join(thisCopy, name), join(dir, name), { recursive: true })
   const { scripts: _scripts, devDependencies: _dev, ...manifest } = readManifest(thisCopy) ?? {}
   writeFileSync(join(dir, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`)
-  return dir
+}
+
+function dsh(...args: string[]): void {
+  const { error, status, stdout, stderr } = spawnSync('dsh', args, { encoding: 'utf8' })
+  if (error)
+    throw dig(error, 'code') === 'ENOENT' ? new UserError('dsh is not on PATH. Install DeepSeek Harness first.') : error
+  if (status === 0) return
+  process.stderr.write(`${stdout}${stderr}`)
+  throw new UserError(
+    `"dsh ${args.join(' ')}" failed with status ${status}. Mend that, then run "stakeout init" again.`,
+  )
 }
 
 export function install(home: string, profile: string): void {
-  const staged = stage(home, profile)
-  // pnpm keeps an installed package of the same version, so the old copy is moved out of its way until this one is in.
-  const installed = ownCopyIn(profileDir(home, profile))
-  const aside = join(dirname(installed), `.${PACKAGE_NAME}-previous`)
-  rmSync(aside, { recursive: true, force: true })
-  if (existsSync(installed)) renameSync(installed, aside)
-  // Relative to the profile, so that the home can be moved.
-  const source = `${PACKAGE_NAME}@file:${relative(profileDir(home, profile), staged).replaceAll(sep, '/')}`
-  const { error, status, stdout, stderr } = spawnSync('dsh', ['plugin', '--profile', profile, 'add', source], {
-    encoding: 'utf8',
-  })
-  if (error || status !== 0) {
-    if (existsSync(aside) && !existsSync(installed)) renameSync(aside, installed)
-    rmSync(staged, { recursive: true })
-    if (dig(error, 'code') === 'ENOENT') throw new UserError('dsh is not on PATH. Install DeepSeek Harness first.')
-    process.stderr.write(`${stdout}${stderr}`)
-    throw error ?? new UserError(`"dsh plugin add" failed with status ${status}`)
-  }
-  const earlier = readdirSync(dirname(staged)).map(name => join(dirname(staged), name))
-  for (const dir of [aside, ...earlier]) if (dir !== staged) rmSync(dir, { recursive: true, force: true })
+  const dir = profileDir(home, profile)
+  dsh('--version')
+  stage(join(dir, STAGED_COPY))
+  // pnpm keeps a local package that it has installed before, even from a new source.
+  if (dependenciesOf(readManifest(dir), 'dependencies').includes(PACKAGE_NAME))
+    dsh('plugin', '--profile', profile, 'remove', PACKAGE_NAME)
+  dsh('plugin', '--profile', profile, 'add', `${PACKAGE_NAME}@file:${STAGED_COPY}`)
   if (standingIn(home, profile) !== 'current')
     throw new UserError(`"dsh plugin add" did not leave this copy in profile ${profile}`)
 }

@@ -4,6 +4,9 @@ import { PACKAGE_NAME } from './words.ts'
 
 export const PATCH_FILE = 'cordis.patch.yml'
 
+/** The folder in a profile that `stakeout init` installs from. */
+export const STAGED_COPY = '.stakeout-package'
+
 export const profileDir = (home: string, profile: string): string => join(home, 'profiles', profile)
 
 export const ownCopyIn = (dir: string): string => join(dir, 'node_modules', PACKAGE_NAME)

@@ -5,7 +5,7 @@ import { type Facade, FACADE_KEY, runningProbe } from '../evidence/facade.ts'
 import { stateDir } from '../evidence/home.ts'
 import { findingsOfRun } from '../evidence/journal/reader.ts'
 import type { Status } from '../evidence/journal/records.ts'
-import { ownCopyIn, profileDir } from '../evidence/layout.ts'
+import { ownCopyIn, profileDir, STAGED_COPY } from '../evidence/layout.ts'
 import { readManifest } from '../evidence/profile.ts'
 import { closingLine } from '../evidence/render/status.ts'
 import { redact } from '../evidence/secrets/redact.ts'
@@ -47,7 +47,11 @@ export function start({ late }: { late: boolean }): Facade {
   const { role, run, home, profile, hostEntry } = started.setup
   const state = stateDir(home)
   const inProfile =
-    profile === undefined ? [] : [ownCopyIn(profileDir(home, profile))].filter(disk.existsSync).map(realPathOf)
+    profile === undefined
+      ? []
+      : [ownCopyIn(profileDir(home, profile)), join(profileDir(home, profile), STAGED_COPY)]
+          .filter(disk.existsSync)
+          .map(realPathOf)
   const copies = [dirname(dist), ...inProfile]
   for (const copy of copies) excludeOwnCode(join(copy, 'dist'))
   fileWatch.stateDir = realPathOf(state)

@@ -1,6 +1,6 @@
 // The time from starting DSH to its first model request, and its peak memory by then.
 import assert from 'node:assert/strict'
-import { readFileSync, rmSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Dsh, sample } from '../support/dsh.ts'
 import { NODE } from '../support/scratch.ts'
@@ -10,8 +10,7 @@ import { added, inTurns, median, printTable, ratio } from './measure.ts'
 
 const ROUNDS = 21
 
-async function boot([dsh, command, args, options = '', before]) {
-  before?.()
+async function boot([dsh, command, args, options = '']) {
   let rss
   const model = await scriptedModel([
     () => {

@@ -12,17 +12,18 @@ import { added, inTurns, median, printTable, ratio } from './measure.ts'
 export const OTEL = join(import.meta.dirname, '..', 'peers', 'otel.cjs')
 export const DSH_BIN = join(HOST_MODULES, '@deepseek-ai', 'dsh', 'lib', 'bin.js')
 
-const ROUNDS = 21
+const GENERATIONS = 5
+const ROUNDS = 5
 const FLOOD = 1_000_000
 // Label, work, calls in a round, calls to warm up. New paths stay within the flood budget, so each gets its event.
 const ROWS = [
   ['`statSync`, repeated paths', 'stat', 20_000, 50_000],
   ['`readFileSync` of 1 KB, repeated paths', 'read', 10_000, 20_000],
-  ['`promises.readFile` of 1 KB', 'readAsync', 500, 3000],
-  ['`readFileSync` of 1 KB, new paths', 'readNew', 400, 1000],
-  ['keep-alive `http.request`, 1 KB', 'http', 1000, 6000],
-  ['keep-alive `fetch`, 1 KB', 'fetch', 600, 6000],
-  ['`spawnSync`', 'spawn', 10, 100],
+  ['`promises.readFile` of 1 KB', 'readAsync', 400, 2000],
+  ['`readFileSync` of 1 KB, new paths', 'readNew', 1400, 2000],
+  ['keep-alive `http.request`, 1 KB', 'http', 2000, 6000],
+  ['keep-alive `fetch`, 1 KB', 'fetch', 1200, 6000],
+  ['`spawnSync`', 'spawn', 20, 100],
 ]
 
 async function prepare() {
@@ -93,27 +94,36 @@ const columns = (samples, compare) => [
 ]
 const HEAD = ['Bare', 'stakeout in DSH', 'stakeout with `--plugin`', 'OpenTelemetry in DSH']
 
+/** Collections fall unevenly on rounds, and each process is compiled a little differently: so totals, over several processes. */
 export async function benchCalls(only) {
   const { dsh, start, names } = await prepare()
-  const live = {}
-  for (const name of names) live[name] = await start(name)
-  // Changes have a budget of their own, and warm up the code that records a new path.
-  for (const each of Object.values(live)) await each.ask('mkdirNew', 9000)
-  const rows = []
-  for (const [label, work, calls, warm] of ROWS.filter(([, work]) => !only || only.includes(work))) {
-    for (const each of Object.values(live)) await each.ask(work, warm)
-    const samples = await inTurns(live, ROUNDS, each => each.ask(work, calls))
-    assert.ok(work === 'spawn' || samples.otel.at(-1).spans > 0, 'OpenTelemetry recorded nothing')
-    rows.push([
-      label,
-      `${(median(samples.bare.map(({ cpu }) => cpu)) / calls).toFixed(1)} µs`,
-      ...columns(samples, (ours, bare) => ratio(ours, bare, 'cpu')),
-    ])
+  const rows = ROWS.filter(([, work]) => !only || only.includes(work))
+  const totals = rows.map(() => Object.fromEntries(names.map(name => [name, []])))
+  for (let generation = 0; generation < GENERATIONS; generation++) {
+    const live = {}
+    for (const name of names) live[name] = await start(name)
+    // Changes have a budget of their own, and warm up the code that records a new path.
+    for (const each of Object.values(live)) await each.ask('removeNew', 9000)
+    for (const [row, [, work, calls, warm]] of rows.entries()) {
+      for (const each of Object.values(live)) await each.ask(work, warm)
+      const samples = await inTurns(live, ROUNDS, each => each.ask(work, calls))
+      assert.ok(samples.otel.at(-1).spans > 0, 'OpenTelemetry recorded nothing')
+      for (const name of names)
+        totals[row][name].push({ cpu: samples[name].reduce((sum, { cpu }) => sum + cpu, 0) / ROUNDS / calls })
+    }
+    for (const each of Object.values(live)) await each.stop()
   }
-  for (const each of Object.values(live)) await each.stop()
   assert.doesNotMatch(dsh.stored(), /"type":"shed"/, 'Events were shed, so these figures would flatter')
   assert.match(dsh.stored(), /"plugin":"workload"/)
-  printTable('CPU time of a call from a plugin, over bare Node, with the journal on', ['Work', ...HEAD], rows)
+  printTable(
+    'CPU time of a call from a plugin, over bare Node, with the journal on',
+    ['Work', ...HEAD],
+    rows.map(([label], row) => [
+      label,
+      `${median(totals[row].bare.map(({ cpu }) => cpu)).toFixed(1)} µs`,
+      ...columns(totals[row], (ours, bare) => ratio(ours, bare, 'cpu')),
+    ]),
+  )
 }
 
 export async function benchFloods() {

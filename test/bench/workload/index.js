@@ -1,7 +1,7 @@
 // The plugin whose calls are timed. In DSH it is a row; elsewhere a small program imports it.
 import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, readFileSync, statSync } from 'node:fs'
+import { readFileSync, rmSync, statSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import http from 'node:http'
 import { Readable } from 'node:stream'
@@ -36,8 +36,8 @@ const works = {
   readNew(calls) {
     for (let at = 0; at < calls; at++) readFileSync(`${files}/new-${fresh++}`)
   },
-  mkdirNew(calls) {
-    for (let at = 0; at < calls; at++) mkdirSync(`${files}/${process.pid}-${at}`)
+  removeNew(calls) {
+    for (let at = 0; at < calls; at++) rmSync(`${files}/absent-${at}`, { force: true })
   },
   async readAsync(calls) {
     for (let at = 0; at < calls; at++) await readFile(hot[at & 7])
