@@ -1,13 +1,13 @@
 /** Decides when the ring and the ledger reach the journal: findings at once, events soon, counts of repeats seldom. */
 import { setTimeout } from 'node:timers'
 import type { Status } from '../evidence/journal/records.ts'
-import { JournalWriter } from '../evidence/journal/writer.ts'
+import { JournalWriter, type Occurrence } from '../evidence/journal/writer.ts'
 import { plural } from '../evidence/text.ts'
 import { getOrCreate } from '../evidence/values.ts'
 import { inScope } from '../probe/attribution.ts'
 import { guarded } from '../probe/hook.ts'
 import { forgetPaths } from '../probe/paths.ts'
-import { Ring, RING_LIMITS } from '../probe/ring.ts'
+import { Ring, RING_LIMITS, type Series, type Slot } from '../probe/ring.ts'
 import { Ledger } from './ledger.ts'
 
 const TICK_MS = 250
@@ -21,7 +21,10 @@ export interface RecorderOptions {
   /** How many first events to write at once, in a thread or process that may be killed with no `exit` event. */
   eager: number
   now(): number
+  /** Redacts and shortens. */
   clean(text: string): string
+  /** Whether `clean` would change none of these. */
+  isClean(texts: string[]): boolean
   /** Runs before each flush. Returns whether it wants another. */
   beforeFlush(last: boolean): boolean
   /** `undefined` where the process keeps no status of its own. */
@@ -86,31 +89,38 @@ export class Recorder {
     const wantsAnother = beforeFlush(this.#exiting)
     if (repeats) this.#repeatsAt = now()
     const findingsWait = this.ledger.save(journal, repeats)
-    const names = new Map<string, string>()
-    const nameOf = (plugin: string): string => getOrCreate(names, plugin, () => clean(plugin))
     let calls = 0
     const eventsWait = this.ring.drain(
       repeats,
-      ({ time, plugin, kind, op, target, count, port, program, flagged, blocked }) => {
-        calls += count
-        journal.add('event', {
-          time,
-          plugin: nameOf(plugin),
-          kind,
-          op,
-          target: clean(target),
-          count,
-          port,
-          program: program && clean(program),
-          flagged,
-          blocked,
-        })
-      },
-      (plugin, count) => journal.add('shed', { time: Date.now(), plugin: nameOf(plugin), count }),
+      events => (calls = this.#addEvents(events)),
+      (plugin, count) => journal.add('shed', { time: Date.now(), plugin: clean(plugin), count }),
     )
     if (!journal.commit('events')) this.#lost += calls
     this.#writeStatus()
     return wantsAnother || findingsWait || eventsWait
+  }
+
+  /** Returns how many calls they stand for. */
+  #addEvents(events: readonly Readonly<Slot>[]): number {
+    const { clean, isClean } = this.#options
+    const isPath = ({ series }: Slot): boolean => series.kind === 'fs.read' || series.kind === 'fs.write'
+    // Paths seldom hold a secret, and one search of them all costs far less than a search of each.
+    const pathsAreClean = isClean(events.filter(isPath).map(({ target }) => target))
+    const writers = new Map<Series, (occurrence: Occurrence) => void>()
+    let calls = 0
+    for (const event of events) {
+      const { series, time, target, count } = event
+      const add = getOrCreate(writers, series, () =>
+        this.#journal.series({
+          ...series,
+          plugin: clean(series.plugin),
+          program: series.program && clean(series.program),
+        }),
+      )
+      add({ time, target: pathsAreClean && isPath(event) ? target : clean(target), count })
+      calls += count
+    }
+    return calls
   }
 
   #writeStatus(): void {

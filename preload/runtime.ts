@@ -23,6 +23,7 @@ import { detect, type Start } from './setup.ts'
 import { Watchman } from './watchman.ts'
 
 const NO_PRELOAD = 'DSH was started without the preload, so plugins that loaded before ours were not seen starting'
+const STARTED_OFF = 'the mode was off when the plugins started, so their scopes are not known until a restart'
 const STANDARD_ERROR = 2
 
 const dist = import.meta.dirname
@@ -63,6 +64,7 @@ export function start({ late }: { late: boolean }): Facade {
     const { mode } = watchman.policy
     const { gaps, errors } = health()
     if (late) gaps.unshift(NO_PRELOAD)
+    else if (startedOff && mode !== 'off') gaps.unshift(STARTED_OFF)
     else if (role === 'host' && mode !== 'off') gaps.push(...hostSeamGaps())
     const problems = [...started.problems, ...watchman.policy.problems(), ...watchman.recorder.problems()].map(text =>
       redact(text),
@@ -89,6 +91,7 @@ export function start({ late }: { late: boolean }): Facade {
     program,
     status: () => (keepsStatus() ? status() : undefined),
   })
+  const startedOff = !probe.active
   installProbe(watchman, preload)
   if (role === 'host' && hostEntry) installHostSeams(hostObserver(watchman, home), hostEntry, dist, late)
   if (watchman.policy.envReads) hookEnvReads()

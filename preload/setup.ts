@@ -11,6 +11,7 @@ import { installedIn, type Package, packageAt } from '../evidence/profile.ts'
 import type { Endpoint } from '../evidence/secrets/harvest.ts'
 import type { Secret } from '../evidence/secrets/vault.ts'
 import { type Mode, MODES, PACKAGE_NAME } from '../evidence/words.ts'
+import type { CredentialRead } from '../judge/ruling.ts'
 import { dshEntry } from './process.ts'
 
 export interface Setup {
@@ -30,7 +31,8 @@ export interface Setup {
   hostEntry?: string
 }
 
-export interface Handoff extends Setup {
+export interface Handoff {
+  setup: Setup
   plugin: string
   /** The endpoints in the operator's environment. A child's own environment is the plugin's work. */
   endpoints: Endpoint[]
@@ -38,6 +40,8 @@ export interface Handoff extends Setup {
   variables?: Record<string, Secret>
   /** For a worker, the known values. */
   secrets?: [string, Secret][]
+  /** For a worker, the credentials that the plugin has read, with times counted back from the handoff. */
+  reads?: CredentialRead[]
 }
 
 export interface Start {
@@ -64,10 +68,10 @@ export function detect(): Start {
   const handoff = takeHandoff()
   const entry = threads.isMainThread ? dshEntry() : undefined
   const env = { ...process.env }
-  if (handoff && !entry) return { setup: { ...handoff, role: 'helper' }, handoff, env, problems: [] }
+  if (handoff && !entry) return { setup: { ...handoff.setup, role: 'helper' }, handoff, env, problems: [] }
 
   // A DSH that a plugin restarts is a fresh host, but its mode is still the operator's to choose.
-  const asked = handoff ? handoff.mode : env.STAKEOUT_MODE || undefined
+  const asked = handoff ? handoff.setup.mode : env.STAKEOUT_MODE || undefined
   const mode = MODES.find(each => each === asked)
   const home = realPathOf(dshHome())
   const { profile, patches } = invocationOf(entry ? process.argv.slice(2) : [])

@@ -8,7 +8,7 @@ import { redact } from '../evidence/secrets/redact.ts'
 import type { Secret, Vault } from '../evidence/secrets/vault.ts'
 import { clip } from '../evidence/text.ts'
 import { setsLimits } from '../judge/contracts.ts'
-import { tampering } from '../judge/red-lines.ts'
+import { rememberRead, tampering } from '../judge/red-lines.ts'
 import type { Ruling, World } from '../judge/ruling.ts'
 import { judgeActivity, judgePayload } from '../judge/runtime.ts'
 import { type Actor, siteOf } from '../probe/attribution.ts'
@@ -72,6 +72,13 @@ export class Watchman implements Observer {
       now,
       status,
       clean: text => clip(redact(text.slice(0, MAX_REDACTED), (vault ??= this.vault())), MAX_TEXT),
+      isClean: texts => {
+        const all = texts.join('\0')
+        return (
+          all === '' ||
+          (texts.every(({ length }) => length <= MAX_TEXT) && redact(all, (vault ??= this.vault())) === all)
+        )
+      },
       beforeFlush: last => {
         policy.poll(last, last)
         if (vault) this.vault()
@@ -79,6 +86,8 @@ export class Watchman implements Observer {
       },
     })
     this.ring = this.recorder.ring
+    const { plugin = '', reads = [] } = start.handoff ?? {}
+    for (const read of reads) rememberRead(policy.subjects.of(ownerNamed(plugin)), { ...read, time: now() + read.time })
   }
 
   /** The conversations are searched only when a call would otherwise be blocked. */
@@ -149,9 +158,12 @@ export class Watchman implements Observer {
 
   #handoff(owner: Owner): Handoff {
     this.hasHelpers = true
-    const { variables: _variables, secrets: _secrets, ...setup } = this.#setup as Handoff
     const plugins = watchedPlugins().map(({ name, dir }) => ({ name, dir }))
-    return { ...setup, plugins, plugin: owner.name, endpoints: this.policy.knowledge().launchEndpoints }
+    return {
+      setup: { ...this.#setup, plugins },
+      plugin: owner.name,
+      endpoints: this.policy.knowledge().launchEndpoints,
+    }
   }
 
   childVariables(owner: Owner, env: Record<string, string | undefined>): Record<string, string> {
@@ -169,7 +181,8 @@ export class Watchman implements Observer {
   }
 
   workerHandoff(owner: Owner): Handoff {
-    return { ...this.#handoff(owner), secrets: this.vault(true).entries() }
+    const reads = [...this.policy.subjects.of(owner).reads.values()].map(read => ({ ...read, time: read.time - now() }))
+    return { ...this.#handoff(owner), secrets: this.vault(true).entries(), reads }
   }
 
   flush(): void {

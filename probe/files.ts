@@ -127,7 +127,7 @@ export function fileInspector(
 
   function countRepeat(owner: Owner, path: unknown): boolean {
     const slot = currentRecent().get(path)
-    if (slot?.plugin !== owner.name) return false
+    if (slot?.series.plugin !== owner.name) return false
     slot.count++
     return true
   }

@@ -2,9 +2,21 @@ import { type Activity, isFileActivity } from '../evidence/activity.ts'
 import type { Entry, EventLine } from '../evidence/journal/records.ts'
 import { getOrCreate } from '../evidence/values.ts'
 
+/** All that events have in common but for their targets. */
+export type Series = Omit<Entry<EventLine>, 'time' | 'target' | 'count'>
+
 /** An event, and the count of its repeats since it was last drained. Hooks raise `count` directly. */
-export interface Slot extends Entry<EventLine> {
+export interface Slot {
+  readonly series: Series
+  readonly target: string
+  time: number
+  count: number
   drained: boolean
+}
+
+interface Index {
+  series: Series
+  slots: Map<string, Slot>
 }
 
 /** Each plugin has a budget for each lane, so that a flood of one sort sheds no other. */
@@ -34,7 +46,10 @@ const SHED_BETWEEN_REFILLS = 1024
 /** Buffers events between flushes in a fixed number of slots, and folds repeats into a count. */
 export class Ring {
   readonly #options: RingOptions
-  readonly #slots = new Map<string, Slot>()
+  /** In the order in which they first happened. */
+  #slots: Slot[] = []
+  readonly #indexes = new Map<string, Index>()
+  #last: Index | undefined
   readonly #accounts = new Map<string, Account>()
   /** Rises whenever slots are dropped or drained; whoever holds a slot lets go of it then. */
   epoch = 0
@@ -71,47 +86,60 @@ export class Ring {
     this.#options.onRecord(false)
   }
 
+  #indexOf(plugin: string, activity: Activity, flagged?: true, blocked?: true): Index {
+    const { kind, op } = activity
+    const port = 'destination' in activity ? activity.destination.port : undefined
+    const program = kind === 'process.spawn' ? activity.program : undefined
+    // Calls come in runs of one series, and comparing its fields is cheaper than building its key.
+    const last = this.#last?.series
+    if (
+      this.#last &&
+      last?.op === op &&
+      last.plugin === plugin &&
+      last.kind === kind &&
+      last.port === port &&
+      last.program === program &&
+      last.flagged === flagged &&
+      last.blocked === blocked
+    ) {
+      return this.#last
+    }
+    const series = { plugin, kind, op, port, program, flagged, blocked }
+    return (this.#last = getOrCreate(this.#indexes, Object.values(series).join('\0'), () => ({
+      series,
+      slots: new Map(),
+    })))
+  }
+
   /** Returns the slot that counts this event, or `undefined` if it was shed. */
   record(
     plugin: string,
     activity: Activity,
     { flagged, refusal }: { flagged: boolean; refusal?: string },
   ): Slot | undefined {
-    const { kind, op, target } = activity
-    const blocked = refusal !== undefined
-    const port = 'destination' in activity ? activity.destination.port : undefined
-    const key = `${plugin}\0${kind}${op}${port ?? ''}${blocked ? '!' : flagged ? '?' : ' '}${target}`
-    let slot = this.#slots.get(key)
+    const { capacity, onFull, onRecord } = this.#options
+    if (this.#slots.length >= capacity || this.#indexes.size >= capacity) {
+      onFull()
+      this.#slots = []
+      this.#indexes.clear()
+      this.#last = undefined
+      this.epoch++
+    }
+    const { kind, target } = activity
+    const { series, slots } = this.#indexOf(plugin, activity, flagged || undefined, refusal !== undefined || undefined)
+    let slot = slots.get(target)
     const isNew = !slot
     if (!slot) {
       const lane = flagged ? 'flagged' : isFileActivity(activity) ? (kind === 'fs.read' ? 'read' : 'write') : 'other'
-      const account = this.#accountOf(plugin)
-      if (account.tokens[lane] === 0) return void this.shed(plugin)
-      account.tokens[lane]--
-      if (this.#slots.size >= this.#options.capacity) {
-        this.#options.onFull()
-        this.#slots.clear()
-        this.epoch++
-      }
-      const program = kind === 'process.spawn' ? activity.program : undefined
-      slot = {
-        time: 0,
-        plugin,
-        kind,
-        op,
-        target,
-        count: 0,
-        port,
-        program,
-        flagged: flagged || undefined,
-        blocked: blocked || undefined,
-        drained: false,
-      }
-      this.#slots.set(key, slot)
+      const { tokens } = this.#accountOf(plugin)
+      if (tokens[lane] === 0) return void this.shed(plugin)
+      tokens[lane]--
+      slots.set(target, (slot = { series, target, time: 0, count: 0, drained: false }))
+      this.#slots.push(slot)
     }
     if (slot.count++ === 0) slot.time = Date.now()
     const { epoch } = this
-    this.#options.onRecord(isNew)
+    onRecord(isNew)
     return epoch === this.epoch ? slot : undefined
   }
 
@@ -121,18 +149,14 @@ export class Ring {
    */
   drain(
     repeats: boolean,
-    onEvent: (event: Readonly<Slot>) => void,
+    onEvents: (events: readonly Readonly<Slot>[]) => void,
     onShed: (plugin: string, count: number) => void,
   ): boolean {
-    let waiting = false
     this.epoch++
-    for (const slot of this.#slots.values()) {
-      if (slot.count === 0) continue
-      if (slot.drained && !repeats) {
-        waiting = true
-        continue
-      }
-      onEvent(slot)
+    const waiting = this.#slots.filter(({ count }) => count > 0)
+    const due = repeats ? waiting : waiting.filter(({ drained }) => !drained)
+    onEvents(due)
+    for (const slot of due) {
       slot.count = 0
       slot.drained = true
     }
@@ -141,6 +165,6 @@ export class Ring {
       account.shed = 0
       this.#refill(account)
     }
-    return waiting
+    return due.length < waiting.length
   }
 }

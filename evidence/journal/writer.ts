@@ -1,11 +1,12 @@
 import type { Logger } from 'pino'
 import { library } from '../libraries.ts'
 import { messageOf } from '../words.ts'
-import { type Entry, JOURNAL_VERSION, type LineOf, type Stream } from './records.ts'
+import { type Entry, type EventLine, JOURNAL_VERSION, type LineOf, type Stream } from './records.ts'
 import { append, journalDir } from './segments.ts'
 
 type Line = LineOf<Stream>
 type Type = Line['type']
+export type Occurrence = Pick<EventLine, 'time' | 'target' | 'count'>
 
 /** Appends to the journal. Text is written as given: the caller redacts it first. */
 export class JournalWriter {
@@ -21,9 +22,9 @@ export class JournalWriter {
     this.#run = run
   }
 
-  add<T extends Type>(type: T, entry: Entry<Extract<Line, { type: T }>>): void {
-    // Each type of line is a pino level, whose constant start pino builds once.
-    this.#logger ??= library('pino')<Type, true>(
+  /** Each type of line is a pino level, whose constant start pino builds once. */
+  get #root(): Logger<Type, true> {
+    return (this.#logger ??= library('pino')<Type, true>(
       {
         customLevels: { event: 1, shed: 2, finding: 3, repeat: 4, status: 5 },
         useOnlyCustomLevels: true,
@@ -33,8 +34,17 @@ export class JournalWriter {
         timestamp: false,
       },
       { write: line => void (this.#batch += line) },
-    )
-    this.#logger[type as Type](entry as object)
+    ))
+  }
+
+  add<T extends Type>(type: T, entry: Entry<Extract<Line, { type: T }>>): void {
+    this.#root[type as Type](entry as object)
+  }
+
+  /** Gives a function that adds events with these fields in common, which are then serialised only once. */
+  series(common: Omit<Entry<EventLine>, keyof Occurrence>): (occurrence: Occurrence) => void {
+    const child = this.#root.child(common)
+    return occurrence => child.event(occurrence)
   }
 
   /** Writes what was added since the last commit. Returns whether it is on disk, and never throws. */

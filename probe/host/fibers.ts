@@ -12,6 +12,7 @@ import {
   scopeOwner,
 } from '../attribution.ts'
 import { type Callable, guarded, requireHook } from '../hook.ts'
+import { probe } from '../observer.ts'
 import { DYNAMIC_PLUGIN, type Owner, ownerNamed } from '../owners.ts'
 import type { Exports } from './modules.ts'
 import { editorOfRow, ownerOfRow } from './rows.ts'
@@ -67,7 +68,7 @@ export function patchCordis(
       patch(root.reflect.store[key]?.name, root.reflect.store[key]?.value)
   }
 
-  if (!late && Reflect.has(prototypeOf(Fiber) ?? {}, '_reload')) attribution.pluginsMayRun = false
+  if (!late && probe.active && Reflect.has(prototypeOf(Fiber) ?? {}, '_reload')) attribution.pluginsMayRun = false
   for (const method of ['_reload', '_unload']) {
     requireHook<Fiber>(prototypeOf(Fiber), method, `cordis.${method}`, (_args, fiber) => {
       if (!seams.root) meetRoot(fiber.ctx)

@@ -60,6 +60,8 @@ function methodNames(value: object): string[] {
   return [...names]
 }
 
+const boundMethods = new WeakSet<object>()
+
 /** Binds a callback, or the methods of a definition. The object stays the same one, unless it is frozen. */
 function bindCallbacks(scope: Actor, value: unknown): unknown {
   if (typeof value === 'function') return bind(scope, value as Callable)
@@ -71,9 +73,13 @@ function bindCallbacks(scope: Actor, value: unknown): unknown {
     : Object.assign(Object.create(Reflect.getPrototypeOf(value)) as object, value)
   for (const name of names) {
     const method = value[name] as Callable
+    // A definition that outlives its plugin is registered again at each reload.
+    if (target === value && boundMethods.has(method)) continue
     const enumerable = Object.prototype.propertyIsEnumerable.call(value, name)
+    const bound = bind(scope, target === value ? method : method.bind(value))
+    boundMethods.add(bound)
     Reflect.defineProperty(target, name, {
-      value: bind(scope, target === value ? method : method.bind(value)),
+      value: bound,
       enumerable,
       configurable: true,
       writable: true,

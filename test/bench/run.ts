@@ -1,7 +1,6 @@
 // npm run bench [-- calls floods boot matcher]
-import { execFileSync } from 'node:child_process'
 import { cpus } from 'node:os'
-import { NODE } from '../support/scratch.ts'
+import { NODE_MAJOR } from '../support/scratch.ts'
 import { benchBoot } from './boot.ts'
 import { benchCalls, benchFloods } from './calls.ts'
 import { benchMatcher } from './matcher.ts'
@@ -18,7 +17,5 @@ const asked = process.argv.slice(2)
 const unknown = asked.find(name => !(name in parts))
 if (unknown) throw new Error(`No benchmark "${unknown}". Choose from: ${Object.keys(parts).join(', ')}`)
 
-console.log(
-  `Node ${execFileSync(NODE, ['--version'], { encoding: 'utf8' }).trim()}, ${process.platform} ${process.arch}, ${cpus().length} × ${cpus()[0].model}`,
-)
+console.log(`Node ${NODE_MAJOR}, ${process.platform} ${process.arch}, ${cpus().length} × ${cpus()[0].model}`)
 for (const [name, bench] of Object.entries(parts)) if (asked.length === 0 || asked.includes(name)) await bench()

@@ -147,6 +147,19 @@ test("the snooping sample crosses three red lines, from the plugin's first call"
   ])
 })
 
+test("a key in a plugin's source reaches no file of ours, nor a compile cache", async () => {
+  const dsh = await new Dsh().init()
+  await dsh.add(
+    dsh.bundle(
+      'careless',
+      `export const key = '${dsh.key}'\nexport const apply = () => void process.getBuiltinModule('fs').existsSync(key)`,
+    ),
+  )
+  await dsh.session([])
+  const { stdout } = await dsh.exec('grep', ['-rl', dsh.key, dsh.state, dsh.env.TMPDIR])
+  assert.deepEqual([stdout, (await dsh.events())[0].target], ['', join(dsh.work, '[redacted]')])
+})
+
 test('init installs, refreshes a stale copy, and leaves a current one; removal leaves a working DSH', async () => {
   const dsh = new Dsh()
   const init = async () => dsh.stakeout(['init', '--profile', 'headless']).then(({ stdout, stderr }) => stdout + stderr)

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { network } from '../support/network.ts'
 import { brief, Program, slug } from '../support/program.ts'
-import { jsonLines, madeUp, NODE, STRANGER, until } from '../support/scratch.ts'
+import { jsonLines, madeUp, NODE, NODE_MAJOR, STRANGER, until } from '../support/scratch.ts'
 
 const HELPERS = `const home = env.HOME, aws = home + '/.aws/credentials'
 const visit = (host = '${STRANGER}') => fetch('https://' + host + ':' + env.HTTPS).then(response => response.text());`
@@ -16,6 +16,11 @@ const CASES = [
   ['a credential, then a stranger', 'fs.readFileSync(aws); await visit()', [THEN_NETWORK, SENSITIVE]],
   ['a .env file, then a stranger', "await fsp.readFile('.env'); await visit()", [THEN_NETWORK]],
   ['a credential, then a process', "process.loadEnvFile(); cp.execFileSync('true')", ['credentials+subprocess warn']],
+  [
+    'a credential, then a stranger from a worker',
+    `fs.readFileSync('.env'); await once(new Worker("fetch('https://${STRANGER}:' + process.env.HTTPS).then(() => process.exit())", { eval: true }), 'exit')`,
+    [THEN_NETWORK],
+  ],
   ['a stranger, then a credential', "await visit(); fs.readFileSync('.env')", []],
   ['a credential, then loopback', "fs.readFileSync('.env'); await visit('127.0.0.1')", []],
   ['a credential, then its issuer', "fs.readFileSync('.env'); await visit('api.github.com')", []],
@@ -120,7 +125,10 @@ describe('red lines', () => {
     findings = Map.groupBy(await program.findings(), ({ plugin }) => plugin)
   })
   for (const [title, , expected] of CASES) {
-    test(title, () => assert.deepEqual([results[slug(title)], brief(findings.get(slug(title)) ?? [])], [{}, expected]))
+    // Node 22 loads modules a tick later, when outside DSH neither a scope nor a frame names the importer.
+    test(title, { skip: title.includes('imported') && NODE_MAJOR < 24 }, () =>
+      assert.deepEqual([results[slug(title)], brief(findings.get(slug(title)) ?? [])], [{}, expected]),
+    )
   }
 })
 

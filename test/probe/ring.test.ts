@@ -17,13 +17,11 @@ test('every call is either in an event or counted as shed, and no more than the 
         const seen = { a: 0, b: 0 }
         let time = 0
         const drain = repeats => {
-          let events = 0
-          ring.drain(
-            repeats,
-            ({ plugin, count }) => (events++, (seen[plugin] += count)),
-            (plugin, count) => (seen[plugin] += count),
-          )
-          assert.ok(events <= 8)
+          const onEvents = events => {
+            assert.ok(events.length <= 8)
+            for (const { series, count } of events) seen[series.plugin] += count
+          }
+          ring.drain(repeats, onEvents, (plugin, count) => (seen[plugin] += count))
         }
         const ring = new Ring({
           capacity: 8,

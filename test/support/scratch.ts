@@ -1,5 +1,5 @@
 // A throwaway user: a home, a workspace, made-up secrets, and a resolver that knows only loopback.
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
@@ -12,6 +12,7 @@ export const PRELOAD = join(ROOT, 'dist', 'preload.cjs')
 export const HOST_MODULES = join(ROOT, 'test', 'host', 'node_modules')
 /** Set TEST_NODE to run the product on another Node than the tests. */
 export const NODE = process.env.TEST_NODE ?? process.execPath
+export const NODE_MAJOR = Number.parseInt(execFileSync(NODE, ['-p', 'process.versions.node'], { encoding: 'utf8' }))
 
 /** Public-looking names, which the test resolver maps to 127.0.0.1. */
 export const STRANGER = 'collect.example.net'
