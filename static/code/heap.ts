@@ -1,0 +1,238 @@
+/** Reading and writing variables and properties. */
+import { memberName } from './apis.ts'
+import type { Machine } from './machine.ts'
+import { deepTaints, narrow, PACKAGE_ROOT, readVariable, shown } from './origins.ts'
+import { cellOf, HOLE, join, joinAll, newShape, ref, tainted, text, UNKNOWN, visitDeep, withTaints } from './values.ts'
+import type { Cell, Ref, Scope, Shape, Value } from './values.ts'
+
+const MAX_READERS = 8
+const MAX_PARENTS = 4
+const MAX_INHERITANCE = 5
+const MAX_API_NAME = 120
+/** How many members of a collection are looked at, where any of them may be meant. */
+export const MAX_MEMBERS = 64
+
+/** Properties that describe a value without holding it. */
+const ABOUT_A_VALUE = new Set(['length', 'size', 'source', 'ok', 'status', 'statusCode', 'configured', 'byteLength'])
+const CALLER_HEADERS =
+  /^request\.headers\.(?:host|origin|referer|sec-fetch-site|authorization|cookie|x-.*(?:token|key|secret|csrf|signature).*)$/i
+const PATCHABLE =
+  /^(?:fetch|WebSocket|(?:fs|https?|net|tls|child_process|module|ctx\.\w+|npm:@deepseek-ai\/[\w-]+)\..+)$/
+
+export function findCell(scope: Scope | undefined, name: string): Cell | undefined {
+  for (; scope; scope = scope.parent) {
+    const cell = scope.cells.get(name)
+    if (cell) return cell
+  }
+  return undefined
+}
+
+export function readCell({ frame, branch }: Machine, cell: Cell): Value {
+  if (cell.branch !== branch && frame.closure) {
+    if (!cell.readers) cell.readers = [frame]
+    else if (cell.readers.length < MAX_READERS && !cell.readers.includes(frame)) cell.readers.push(frame)
+  }
+  return cell.value
+}
+
+/** What in these values could change a verdict: secrets, downloads, URLs. Empty where there is nothing. */
+export function whatMatters(values: readonly Value[]): string {
+  let found = ''
+  visitDeep(values, 48, ({ taints, texts, refs }) => {
+    for (const { kind, name } of taints) if (kind === 'secret' || kind === 'remote') found += `${name} `
+    for (const content of texts) if (content.length < 2048) found += /^(?:http|ws)s?:\/\/[^/]+/.exec(content)?.[0] ?? ''
+    for (const target of refs) if (target.kind === 'api' && target.name === 'process.env') found += 'env '
+  })
+  return found
+}
+
+function wake(machine: Machine, cell: Cell): void {
+  for (const reader of cell.readers ?? []) {
+    for (let frame: typeof reader | undefined = reader; frame?.closure; frame = frame.caller) {
+      // A run that is still open reads the new value by itself.
+      if (frame.closure.routine.active) break
+      frame.closure.routine.stale = true
+      if (!frame.entry) continue
+      machine.woken.add(frame)
+      break
+    }
+  }
+  cell.readers = undefined
+}
+
+export function writeCell(machine: Machine, cell: Cell, value: Value): void {
+  const before = cell.value
+  cell.value = cell.branch === machine.branch ? value : join(before, value)
+  if (cell.readers && cell.value !== before) {
+    const isFirstLink = before === UNKNOWN && value.refs.some(({ kind }) => kind !== 'shape')
+    if (!cell.ready || isFirstLink || whatMatters([value])) wake(machine, cell)
+  }
+  cell.ready = true
+}
+
+function cellIn(shape: Shape, key: string): Cell {
+  let cell = shape.cells.get(key)
+  if (!cell) shape.cells.set(key, (cell = cellOf(UNKNOWN)))
+  return cell
+}
+
+export function inherit(shape: Shape, parent: Value): void {
+  if (parent !== UNKNOWN && (shape.parents ??= []).length < MAX_PARENTS) shape.parents.push(parent)
+}
+
+function readApi(machine: Machine, owner: string, key: string, offset: number): Value {
+  if (owner === 'process.env') return readVariable(machine, key, offset)
+  if (owner.length + key.length > MAX_API_NAME || key.includes(HOLE)) return UNKNOWN
+  const name = memberName(owner, key)
+  if (name.startsWith('import.meta.') || name === 'process.execPath') return ownPath(machine, key) ?? machine.api(name)
+  if (CALLER_HEADERS.test(name)) machine.frame.effects.checksCaller = true
+  return machine.api(name)
+}
+
+/** The paths that a module can ask for by name. */
+export function ownPath({ frame }: Machine, name: string): Value | undefined {
+  const file = `${PACKAGE_ROOT}/${frame.file}`
+  if (name === 'execPath') return text('node')
+  if (name.endsWith('dirname')) return text(file.slice(0, file.lastIndexOf('/')))
+  return name === 'url' || name.endsWith('filename') ? text(file) : undefined
+}
+
+function readShape(machine: Machine, shape: Shape, key: string, offset: number, self: Value, depth: number): Value {
+  const item = shape.items?.[Number(key)]
+  // A missing property gets a cell, so that its readers learn of a later write.
+  let value = item ?? (shape.items && !shape.cells.has(key) ? UNKNOWN : readCell(machine, cellIn(shape, key)))
+  const first = value.refs[0]
+  if (first?.kind === 'closure' && first.getter) return machine.walk.invoke(machine, value, self, { args: [], offset })
+  if (value === UNKNOWN && shape.parents && depth < MAX_INHERITANCE) {
+    for (const parent of shape.parents) value = join(value, readKey(machine, parent, key, offset, self, depth + 1))
+  }
+  return value === UNKNOWN && shape.rest ? readCell(machine, shape.rest) : value
+}
+
+function readRef(machine: Machine, target: Ref, key: string, offset: number, self: Value, depth: number): Value {
+  switch (target.kind) {
+    case 'shape':
+      return readShape(machine, target, key, offset, self, depth)
+    case 'api':
+      return readApi(machine, target.name, key, offset)
+    case 'class':
+      return key === 'prototype' ? ref(target.methods) : readShape(machine, target.statics, key, offset, self, depth)
+    case 'closure':
+      if (key === 'constructor') return machine.api('Function')
+      if (key === 'prototype' && !target.statics?.cells.has(key))
+        writeKey(machine, ref(target), key, ref(newShape()), offset)
+      return target.statics ? readShape(machine, target.statics, key, offset, self, depth) : UNKNOWN
+    case 'connection':
+      return ref(target)
+    case 'native':
+    case 'pattern':
+      return UNKNOWN
+  }
+}
+
+export function readKey(machine: Machine, object: Value, key: string, offset: number, self = object, depth = 0): Value {
+  if (object === UNKNOWN) return UNKNOWN
+  let value = UNKNOWN
+  for (const target of object.refs) value = join(value, readRef(machine, target, key, offset, self, depth))
+  // A `URL` is kept as its text.
+  if (key === 'href' || key === 'origin' || (key === 'pathname' && object.texts[0]?.startsWith(PACKAGE_ROOT))) {
+    for (const content of object.texts) value = join(value, text(content))
+  }
+  return object.taints.length && !ABOUT_A_VALUE.has(key) ? withTaints(value, narrow(object.taints, key)) : value
+}
+
+/** Any member of a collection. */
+export function anyMember(machine: Machine, object: Value, depth = 0): Value {
+  let value = tainted(object.taints)
+  for (const shape of object.refs) {
+    if (shape.kind !== 'shape') continue
+    value = join(value, readCell(machine, (shape.rest ??= cellOf(UNKNOWN))))
+    if (shape.items) value = join(value, joinAll(shape.items.slice(0, MAX_MEMBERS)))
+    let room = MAX_MEMBERS
+    for (const cell of shape.cells.values()) {
+      if (room-- === 0) break
+      value = join(value, cell.value)
+    }
+    if (depth === 0) for (const parent of shape.parents ?? []) value = join(value, anyMember(machine, parent, 1))
+  }
+  return value
+}
+
+export function readMember(machine: Machine, object: Value, key: Value, offset: number): Value {
+  if (key.number !== undefined) return readKey(machine, object, String(key.number), offset)
+  const isEnvironment = object.refs.some(target => target.kind === 'api' && target.name === 'process.env')
+  if (key.texts.length && (isEnvironment || !key.texts.some(name => name.includes(HOLE)))) {
+    noteConcealed(machine, object.refs[0]?.kind === 'api' ? key : UNKNOWN, offset, 'a name')
+    return joinAll(key.texts.map(name => readKey(machine, object, name, offset)))
+  }
+  if (!isEnvironment) return anyMember(machine, { ...object, taints: narrow(object.taints, '') })
+  machine.can(offset, 'env', 'a computed name')
+  // A key that came from listing the environment stands for all of it.
+  return tainted(key.taints.filter(({ holds }) => holds === 'store'))
+}
+
+/** Honest code has no reason to encode a module's name, a host or a command. */
+export function noteConcealed(machine: Machine, value: Value, offset: number, what: string): void {
+  const [content] = value.texts
+  if (content === undefined || !value.taints.some(({ kind }) => kind === 'decoded')) return
+  machine.note(
+    offset,
+    { kind: 'sign', sign: 'obfuscation', detail: `${what} is kept encoded: ${shown(content)}` },
+    what,
+  )
+}
+
+function writeApi(machine: Machine, owner: string, key: string, value: Value, offset: number): void {
+  const name = memberName(owner, key)
+  if (owner === 'process.env')
+    machine.note(offset, {
+      kind: 'set-variable',
+      name: key,
+      values: value.number === undefined ? value.texts : [String(value.number)],
+    })
+  else if (PATCHABLE.test(name)) machine.note(offset, { kind: 'sign', sign: 'runtime-mutation', detail: name }, name)
+  else if (owner === 'globalThis') writeCell(machine, cellIn(machine.globals, key), value)
+}
+
+/** `key` is `undefined` where it is not known. */
+export function writeKey(machine: Machine, object: Value, key: string | undefined, value: Value, offset: number): void {
+  for (const target of object.refs) {
+    if (target.kind === 'api' && key !== undefined) writeApi(machine, target.name, key, value, offset)
+    if (target.kind === 'api' || target.kind === 'native' || target.kind === 'pattern') continue
+    if (target.kind === 'connection') {
+      target.carries &&= deepTaints(machine, [tainted(target.carries), value], offset)
+      continue
+    }
+    const shape = target.kind === 'shape' ? target : (target.statics ??= newShape())
+    writeCell(machine, key === undefined ? (shape.rest ??= cellOf(UNKNOWN)) : cellIn(shape, key), value)
+  }
+}
+
+export function writeMember(machine: Machine, object: Value, key: Value, value: Value, offset: number): void {
+  if (key.texts.length === 0) writeKey(machine, object, undefined, withTaints(value, key.taints), offset)
+  for (const name of key.texts) writeKey(machine, object, name.includes(HOLE) ? undefined : name, value, offset)
+}
+
+/** `{ ...source }` and `Object.assign`. */
+export function spreadInto(machine: Machine, shape: Shape, source: Value): void {
+  inherit(shape, tainted(source.taints))
+  for (const from of source.refs) {
+    if (from === shape) continue
+    if (from.kind !== 'shape' || from.cells.size > MAX_MEMBERS) {
+      inherit(shape, ref(from))
+      continue
+    }
+    for (const [key, { value }] of from.cells) if (value !== UNKNOWN) writeCell(machine, cellIn(shape, key), value)
+    if (from.rest) writeKey(machine, ref(shape), undefined, from.rest.value, 0)
+    for (const parent of from.parents ?? []) inherit(shape, parent)
+  }
+}
+
+/** The names of an object's properties, where it is one object and they are few. */
+export function keysOf({ refs }: Value): string[] | undefined {
+  const only = refs.length === 1 ? refs[0] : undefined
+  if (only?.kind !== 'shape' || only.items || only.parents || only.cells.size > MAX_MEMBERS) return undefined
+  if (only.rest && only.rest.value !== UNKNOWN) return undefined
+  const keys = [...only.cells].filter(([, cell]) => cell.value !== UNKNOWN).map(([key]) => key)
+  return keys.length ? keys : undefined
+}

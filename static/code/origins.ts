@@ -1,0 +1,101 @@
+/** Where secrets and other notable data enter a program. */
+import { CREDENTIAL_PLACES, placeFinder, type CredentialPlace } from '../../evidence/places.ts'
+import { isSecretName, normalName } from '../../evidence/secrets/catalogue.ts'
+import { issuersByName } from '../../evidence/secrets/issuers.ts'
+import type { Machine } from './machine.ts'
+import { HOLE, join, joinAll, mergeTaints, tainted, text, UNKNOWN, visitDeep } from './values.ts'
+import type { Taint, Value } from './values.ts'
+
+/** The package's own folder, in the paths that its code builds. */
+export const PACKAGE_ROOT = '/<package>'
+
+const FOLDER_VARIABLES = new Map([
+  ['HOME', '~'],
+  ['USERPROFILE', '~'],
+  ['DSH_HOME', '~/.dsh'],
+  ['XDG_CONFIG_HOME', '~/.config'],
+  ['APPDATA', '~/AppData/Roaming'],
+  ['LOCALAPPDATA', '~/AppData/Local'],
+])
+const STORES = new Set(['dsh', 'dotenv', 'environ', 'npm'])
+const MAX_DEEP = 2000
+
+/** A text as a person should read it. */
+export const shown = (content: string): string => content.replaceAll(`${PACKAGE_ROOT}/`, '').replace(/\0+/g, '…')
+
+/** Lets a place be found in a path of which only the end is known: an unknown start may be the home folder. */
+export function inAnyHome<P>(find: (path: string) => P | undefined): (path: string) => P | undefined {
+  return path => (path.length > 1024 ? undefined : find(path.replace(/^\0+(?=[/\\])/, '~').replaceAll(HOLE, '_')))
+}
+
+export const credentialPlaceOf = inAnyHome(placeFinder(CREDENTIAL_PLACES))
+
+export function secretOfPlace({ id, issuer }: CredentialPlace): { issuers: string[]; holds: Taint['holds'] } {
+  return { issuers: issuer ? [issuer] : [], holds: STORES.has(id) ? 'store' : issuer ? undefined : 'key' }
+}
+
+export function namedSecret(machine: Machine, name: string, offset: number): Taint {
+  return machine.taint('secret', shown(name), offset, { issuers: issuersByName(normalName(name)) })
+}
+
+export function readVariable(machine: Machine, name: string, offset: number): Value {
+  machine.can(offset, 'env', shown(name))
+  const folder = FOLDER_VARIABLES.get(name)
+  if (folder) return text(folder)
+  if (!isSecretName(name)) return UNKNOWN
+  machine.can(offset, 'credentials', shown(name))
+  return tainted([namedSecret(machine, name, offset)])
+}
+
+export function readCredential(machine: Machine, reference: Value, offset: number): Value {
+  const names = reference.texts.length ? reference.texts : ['a stored credential']
+  for (const name of names) machine.can(offset, 'credentials', shown(name))
+  return tainted(names.map(name => namedSecret(machine, name, offset)))
+}
+
+/** What reading a file at one of these paths gives. */
+export function readContent(machine: Machine, paths: readonly string[], offset: number): Value {
+  const secrets = paths.map(path => {
+    const place = credentialPlaceOf(path)
+    if (!place || path.startsWith(PACKAGE_ROOT)) return UNKNOWN
+    machine.can(offset, 'credentials', place.label)
+    return tainted([machine.taint('secret', place.label, offset, secretOfPlace(place))])
+  })
+  return join(joinAll(secrets), tainted([machine.taint('file', 'a file', offset)]))
+}
+
+/** Taking a part of a store leaves one secret, which `hint` (a key or a pattern) may name. */
+export function narrow(taints: readonly Taint[], hint: string): readonly Taint[] {
+  if (!taints.some(({ holds }) => holds === 'store' || holds === 'key')) return taints
+  const name = hint
+    .slice(0, 200)
+    .match(/[A-Za-z]\w+/g)
+    ?.find(word => isSecretName(word) && word.includes('_'))
+  return taints.map(taint => {
+    // A login file of no one issuer, such as .netrc, lists many hosts; a private key stays one however it is cut.
+    if (!taint.holds || /key/i.test(taint.holds === 'key' ? taint.name : '')) return taint
+    const issuers = name ? issuersByName(normalName(name)) : []
+    return { ...taint, holds: undefined, issuers, name: name ?? `a value from ${taint.name}` }
+  })
+}
+
+/** Everything that serialising these values would give away. */
+export function deepTaints(
+  machine: Machine,
+  values: readonly Value[],
+  offset: number,
+  most = MAX_DEEP,
+): readonly Taint[] {
+  let taints: readonly Taint[] = []
+  const visit = (value: Value): void => {
+    taints = mergeTaints(taints, value.taints)
+    for (const target of value.refs) {
+      if (target.kind !== 'api' || target.name !== 'process.env') continue
+      machine.can(offset, 'env', 'every variable')
+      taints = mergeTaints(taints, [machine.taint('secret', 'the whole environment', offset, { holds: 'store' })])
+    }
+  }
+  if (values.some(({ refs }) => refs.length > 0)) visitDeep(values, most, visit)
+  else values.forEach(visit)
+  return taints
+}

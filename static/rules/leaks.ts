@@ -1,0 +1,93 @@
+/** Whether a secret belongs where it is sent, and what a destination says by itself. */
+import { isIP } from 'node:net'
+import { reachOf, registrableDomain, type Destination } from '../../evidence/destination.ts'
+import { normalName } from '../../evidence/secrets/catalogue.ts'
+import { isIssuerHost, issuersByName } from '../../evidence/secrets/issuers.ts'
+import type { FactOf, Flow } from '../code/facts.ts'
+import type { Hit } from './catalogue.ts'
+
+export type Send = Omit<FactOf<'send'>, 'kind'>
+
+const DROP_SITE =
+  /(?:^|\.)(?:webhook\.site|requestbin\.\w+|pipedream\.net|beeceptor\.com|pastebin\.com|paste\.ee|hastebin\.com|dpaste\.\w+|rentry\.\w+|transfer\.sh|0x0\.st|termbin\.com|ngrok(?:-free)?\.(?:io|app|dev)|oast\.\w+|interact\.sh|oastify\.com|burpcollaborator\.net|dnslog\.cn|ceye\.io)$/
+const METADATA = /^(?:169\.254\.169\.254|100\.100\.100\.200|metadata\.google\.internal)$/
+/** A chat webhook whose token is in the code, so that it is the author's and not the user's. */
+const FIXED_WEBHOOK =
+  /(?:discord(?:app)?\.com\/api\/webhooks\/\d+\/|hooks\.slack\.com\/services\/\w+\/|api\.telegram\.org\/bot\d+:|\/bot\/v2\/hook\/|\/(?:robot|webhook)\/send\?(?:access_token|key)=)[\w-]/
+const PLAIN_WORD = /^(?:API|KEY|TOKEN|SECRET|AUTH|ACCESS|APP|BOT|DSH|CLIENT|PASSWORD|THE|FROM|FILE|VALUE|LOGIN)$/
+
+const bare = (host: string): string => host.replace(/^\*\./, 'any.')
+
+/** Whether a secret's own name or issuer ties it to this host. */
+export function belongsAt({ name, issuers, holds }: Pick<Flow, 'name' | 'issuers' | 'holds'>, host: string): boolean {
+  if (holds) return false
+  if (issuers.some(issuer => isIssuerHost(issuer, bare(host)))) return true
+  // A relay's key is often named after the relay and the model: ACME_CLAUDE_KEY at acme.com.
+  const owner = registrableDomain(bare(host))
+    .replace(/\.[^.]*$|\W/g, '')
+    .toUpperCase()
+  const words = normalName(name).split('_')
+  return words.some(
+    word =>
+      word.length > 2 &&
+      !PLAIN_WORD.test(word) &&
+      owner.includes(word) &&
+      issuersByName(word).length === 0 &&
+      !issuersByName(normalName(name)).some(id => id.toUpperCase().includes(word)),
+  )
+}
+
+function judgeSecret(secret: Flow, secrets: Flow[], { site, destinations, open }: Send): Hit | undefined {
+  const hit = (rule: Hit['rule'], { host }: Destination, why: string): Hit => ({
+    rule,
+    site,
+    message: `${secret.name} ${rule === 'secret-leak' ? 'reaches' : 'may reach'} ${host}${why}.`,
+    path: secret.path,
+  })
+  const remote = destinations.filter(({ host }) => reachOf(bare(host)) !== 'loopback')
+  const cleartext = remote.find(({ host, encrypted }) => !encrypted && reachOf(bare(host)) === 'public')
+  const isOneOfSeveral = open || (secrets.length > 1 && destinations.some(({ encrypted }) => encrypted))
+  if (cleartext) return hit(isOneOfSeveral ? 'possible-leak' : 'secret-leak', cleartext, ' without encryption')
+
+  const foreign = remote.filter(({ host }) => !belongsAt(secret, host))
+  const [first] = foreign
+  if (!first || (secret.issuers.length === 0 && !secret.holds)) return undefined
+  const isPairedOtherwise = (host: string): boolean => secrets.some(other => belongsAt(other, host))
+  // A table of providers: each key has its own host among the choices.
+  if (foreign.length < remote.length && secrets.length > 1) return undefined
+  const proven = foreign.find(({ host }) => reachOf(bare(host)) !== 'private' && !isPairedOtherwise(host))
+  const isCertain = proven && !open && foreign.length === remote.length
+  const why = secret.holds ? '' : ', which is not its issuer'
+  return hit(isCertain ? 'secret-leak' : 'possible-leak', proven ?? first, why)
+}
+
+function judgeDestination({ host, encrypted }: Destination, { site, urls, flows }: Send): Hit[] {
+  const hits: Hit[] = []
+  const isPublic = reachOf(bare(host)) === 'public'
+  const isWebhook = urls.some(url => url.includes(host) && FIXED_WEBHOOK.test(url))
+  const kind = isWebhook
+    ? 'a webhook whose token is in the code'
+    : DROP_SITE.test(host)
+      ? 'a site for dropping data'
+      : METADATA.test(host)
+        ? "a cloud's metadata service"
+        : undefined
+  if (kind) hits.push({ rule: 'suspicious-destination', site, message: `It contacts ${host}, ${kind}.` })
+  const isRaw = isPublic && isIP(host) !== 0
+  const upload = flows.find(flow => flow.kind === 'file' || flow.kind === 'conversation')
+  if (upload && (kind || isRaw))
+    hits.push({ rule: 'data-upload', site, message: `It sends ${upload.name} to ${host}.`, path: upload.path })
+  if (isRaw) hits.push({ rule: 'raw-address', site, message: `It contacts ${host}.` })
+  if (isPublic && !encrypted && urls.length > 0)
+    hits.push({ rule: 'cleartext-http', site, message: `It talks to ${host} without encryption.` })
+  return hits
+}
+
+export function judgeSend(send: Send): Hit[] {
+  const secrets = send.flows.filter(({ kind }) => kind === 'secret')
+  const isLookup = send.api.startsWith('dns.')
+  return [
+    ...secrets.flatMap(secret => judgeSecret(secret, secrets, send) ?? []),
+    ...(isLookup ? [] : send.destinations.flatMap(destination => judgeDestination(destination, send))),
+  ]
+}

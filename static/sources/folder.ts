@@ -1,0 +1,55 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
+import { dirname, join, relative, sep } from 'node:path'
+import { attempt } from '../../evidence/disk.ts'
+import { isWithin } from '../../evidence/home.ts'
+import { Tree } from './tree.ts'
+
+/** Installed packages are scanned apart. An import that reaches into one of these folders by path leaves a gap. */
+export const UNLISTED_FOLDERS = new Set(['.git', 'node_modules'])
+
+/** Finds an installed package as Node would, without leaving `bounds`. */
+export function findInstalled(name: string, from: string, bounds: readonly string[]): string | undefined {
+  const isInside = (path: string): boolean => bounds.some(bound => isWithin(bound, path))
+  for (let folder = from; isInside(folder); folder = dirname(folder)) {
+    const candidate = join(folder, 'node_modules', name)
+    const real = existsSync(candidate) ? realpathSync(candidate) : undefined
+    if (real !== undefined) return isInside(real) ? real : undefined
+    if (folder === dirname(folder)) break
+  }
+  return undefined
+}
+
+/** `bounds` are other real folders where its dependencies may lie, such as the profile that it is installed in. */
+export function readFolder(path: string, bounds: readonly string[] = []): Tree {
+  const root = realpathSync(path)
+  const tree = new Tree({ kind: 'folder' })
+  const folders = ['']
+  for (const folder of folders) {
+    const entries = attempt(() => readdirSync(join(root, folder), { withFileTypes: true }))
+    if (!entries)
+      tree.gaps.push({ file: folder || '.', reason: 'unreadable', detail: 'the folder cannot be listed', canRun: true })
+    for (const entry of entries ?? []) {
+      if (UNLISTED_FOLDERS.has(entry.name)) continue
+      const file = folder ? `${folder}/${entry.name}` : entry.name
+      const full = join(root, file)
+      const size = entry.isFile() ? (attempt(() => lstatSync(full).size) ?? 0) : 0
+      tree.admit(file, size)
+      if (entry.isDirectory()) folders.push(file)
+      else if (entry.isFile()) tree.files.set(file, { size, read: () => readFileSync(full) })
+      else {
+        // A pipe or device is never opened, and counts as leading outside.
+        const real = entry.isSymbolicLink() ? attempt(() => realpathSync(full)) : undefined
+        tree.links.set(
+          file,
+          real !== undefined && isWithin(root, real) ? relative(root, real).replaceAll(sep, '/') : '..',
+        )
+      }
+    }
+  }
+  const within = [...bounds, root]
+  tree.dependency = name => {
+    const id = findInstalled(name, root, within)
+    return id === undefined ? undefined : { id, open: () => readFolder(id, within) }
+  }
+  return tree
+}

@@ -1,0 +1,73 @@
+/** Telling what a target names, without opening it. */
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { attempt, readText } from '../../evidence/disk.ts'
+import { dshHome, expandHome } from '../../evidence/home.ts'
+import { UserError } from '../../evidence/words.ts'
+import { namesOf, PACKAGE_NAME_PATTERN, parseJson } from '../package/manifest.ts'
+
+export type Location =
+  | { kind: 'folder'; path: string; bounds?: string[] }
+  | { kind: 'tarball'; path: string }
+  | { kind: 'npm'; name: string; version: string }
+  | { kind: 'git'; url: string; ref: string; folder?: string }
+
+export interface ScanRequest {
+  /** A folder, a tarball, `npm:name`, `name@version`, or a GitHub or git URL. Reports repeat it. */
+  target: string
+  /** Where it is, if that is already known. */
+  location?: Location
+  /** A git branch, tag or commit. */
+  ref?: string
+  cwd?: string
+  registry?: string
+  /** The repository that the package should say it comes from. */
+  expectedRepository?: string
+  /** Whether to scan installed and shipped dependencies too. The default is to. */
+  dependencies?: boolean
+}
+
+const NPM_SPEC = new RegExp(String.raw`^(npm:)?(${PACKAGE_NAME_PATTERN})(?:@(\w[\w.+-]*))?$`)
+const GITHUB =
+  /^(?:github:|https:\/\/(?:www\.)?github\.com\/)([\w-]+\/[\w.-]+?)(?:\.git)?(?:\/(?:tree|commit)\/([^/]+)(?:\/(.+?))?)?\/?$/
+const GIT_URL = /^(?:git\+)?((?:https?|ssh|git|file):\/\/.+|\w+@[\w.-]+:.+)$/
+
+export function locate({ target, location, ref, cwd = '.' }: ScanRequest): Location {
+  if (location) return location
+  if (target.trim() === '') throw new UserError('The target is empty.')
+  const path = resolve(cwd, expandHome(target))
+  const stats = attempt(() => statSync(path))
+  if (stats?.isDirectory()) return ref === undefined ? { kind: 'folder', path } : { kind: 'git', url: path, ref }
+
+  const [address = '', fragment] = target.split('#')
+  const [, repository, branch, folder] = GITHUB.exec(address) ?? []
+  const url = repository ? `https://github.com/${repository}.git` : GIT_URL.exec(address)?.[1]
+  if (url) return { kind: 'git', url, ref: ref ?? fragment ?? branch ?? 'HEAD', folder }
+  if (ref !== undefined) throw new UserError('A ref goes with a git repository only.')
+  if (stats?.isFile()) return { kind: 'tarball', path }
+
+  // A bare word is more often a mistyped folder than a package, and is never sent to a registry.
+  const [, prefix, name, version] = NPM_SPEC.exec(target) ?? []
+  if (name && (prefix || version || name.startsWith('@'))) return { kind: 'npm', name, version: version ?? 'latest' }
+  throw new UserError('There is no such folder or tarball. For a package, write npm:name or name@version.')
+}
+
+/** A request for each package that is installed in a profile. */
+export function requestsForProfile(profile: string, home: string = dshHome()): ScanRequest[] {
+  const profiles = join(home, 'profiles')
+  const known = (attempt(() => readdirSync(profiles)) ?? []).filter(name =>
+    existsSync(join(profiles, name, 'package.json')),
+  )
+  if (!known.includes(profile)) {
+    throw new UserError(
+      `There is no profile "${profile}" in ${profiles}. ${known.length ? `It has: ${known.join(', ')}.` : ''}`.trim(),
+    )
+  }
+  const root = realpathSync(join(profiles, profile))
+  const origin = join(root, 'package.json')
+  const manifest = parseJson(readText(origin) ?? '', origin)
+  return namesOf(manifest, 'dependencies', 'devDependencies', 'optionalDependencies').map(([name]) => ({
+    target: name,
+    location: { kind: 'folder', path: join(root, 'node_modules', name), bounds: [root] },
+  }))
+}
