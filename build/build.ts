@@ -51,6 +51,7 @@ const bundles: BuildOptions[] = [
     entryPoints: { runtime: 'preload/runtime.ts', cli: 'cli/main.ts', commands: 'cli/commands.ts' },
     external: ['./commands.cjs'],
   },
+  { ...commonJs, entryPoints: { 'scan-worker': 'static/worker.ts' }, external: ['oxc-parser'] },
   { ...common, format: 'esm', entryPoints: { plugin: 'plugin/index.ts', api: 'plugin/api.ts' } },
   { ...commonJs, outExtension: {}, entryPoints: { 'vendor/lib/register': 'probe/host/import-hook.ts' } },
   {

@@ -1,9 +1,11 @@
 import type { Command } from 'commander'
+import * as compare from './commands/compare.ts'
 import * as contract from './commands/contract.ts'
 import * as doctor from './commands/doctor.ts'
 import * as events from './commands/events.ts'
 import * as findings from './commands/findings.ts'
 import * as init from './commands/init.ts'
+import * as scan from './commands/scan.ts'
 
 export function register(program: Command): void {
   // A reader such as `head` has had enough.
@@ -11,5 +13,5 @@ export function register(program: Command): void {
     if (error.code !== 'EPIPE') throw error
     process.exit()
   })
-  for (const command of [init, doctor, events, findings, contract]) command.register(program)
+  for (const command of [init, doctor, events, findings, contract, scan, compare]) command.register(program)
 }

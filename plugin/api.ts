@@ -1,4 +1,4 @@
-/** The library: reads what stakeout has stored, with no host. */
+/** The library: scans packages and reads what stakeout has stored, with no host. */
 export type { Config } from '../evidence/config.ts'
 export { type Contract, type Declaration, parseContract } from '../evidence/contract.ts'
 export { stateDir } from '../evidence/home.ts'
@@ -15,4 +15,8 @@ export {
   type Mode,
   type Rule,
 } from '../evidence/words.ts'
+export type { Comparison, ScanFinding, ScanReport } from '../evidence/scan-report.ts'
+export { compareReports, compareTargets } from '../static/compare.ts'
+export { scanBatch, Scanner } from '../static/scanner.ts'
+export { requestsForProfile, type ScanRequest } from '../static/sources/target.ts'
 export type { Query, StakeoutService } from './service.ts'

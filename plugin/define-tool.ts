@@ -9,6 +9,11 @@ export const DATA_NOTICE =
 /** Marks text that a plugin chose, so that it cannot pass for ours. */
 export const quoted: (text: string) => string = printableJson
 
+export const described = <T extends z.ZodMiniType>(schema: T, description: string): T => {
+  z.globalRegistry.add(schema, { description })
+  return schema
+}
+
 /** A tool that answers in text. DSH does not check a tool's arguments, so the schema that the model sees does. */
 export function defineTool<Args>(
   name: string,

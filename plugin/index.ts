@@ -10,6 +10,7 @@ import { dshEntry } from '../preload/process.ts'
 import { startAlerts } from './alerts/index.ts'
 import type { Context } from './host.ts'
 import { accountOf, journalTools } from './journal-tools.ts'
+import { scanTools } from './scan-tools.ts'
 import { createService } from './service.ts'
 
 export const name = ROW_ID
@@ -42,7 +43,7 @@ export function apply(ctx: Context, { alerts }: Settings): void {
   ctx.provide(ROW_ID, service)
 
   ctx.inject(['tools'], ({ tools }) => {
-    for (const tool of journalTools(service)) tools.register(tool)
+    for (const tool of [...journalTools(service), ...scanTools()]) tools.register(tool)
   })
 
   ctx.inject(['commands'], ({ commands }) => {

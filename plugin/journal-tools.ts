@@ -3,18 +3,13 @@ import { tally, troublesOf } from '../evidence/render/status.ts'
 import { summaryText } from '../evidence/render/summary.ts'
 import { clip, plural } from '../evidence/text.ts'
 import { KINDS } from '../evidence/words.ts'
-import { DATA_NOTICE, defineTool, quoted } from './define-tool.ts'
+import { DATA_NOTICE, defineTool, described, quoted } from './define-tool.ts'
 import type { ToolDefinition } from './host.ts'
 import { MAX_EVENTS, type Query, type StakeoutService } from './service.ts'
 
 const MAX_PLUGINS = 20
 const MAX_TROUBLES = 10
 const MAX_TEXT = 200
-
-const described = <T extends z.ZodMiniType>(schema: T, description: string): T => {
-  z.globalRegistry.add(schema, { description })
-  return schema
-}
 
 const query = {
   plugin: z.optional(described(z.string(), "Only this plugin, by its package's name.")),

@@ -260,7 +260,7 @@ function conclude({ observed, locator }: Reading, dependencies: ScanDependency[]
   )
   const [first] = running
   if (first) {
-    const others = running.length > 1 ? ` So it is with ${plural(running.length - 1, 'more file')}.` : ''
+    const others = running.length > 1 ? ` Coverage lists ${plural(running.length - 1, 'more gap')}.` : ''
     hits.push({
       rule: 'incomplete-scan',
       role: 'host',

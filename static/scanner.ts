@@ -21,6 +21,8 @@ export interface BatchOptions {
   /** The most targets that the batch may have. */
   limit?: number
   signal?: AbortSignal
+  /** The report for a target that needs no scan. */
+  known?: (request: ScanRequest) => ScanReport | undefined | Promise<ScanReport | undefined>
   /** Told before each target is scanned. */
   onProgress?: (target: string, index: number, total: number) => void
 }
@@ -126,7 +128,7 @@ export class Scanner {
 /** Scans each target, in order. @throws UserError for too many targets, or the same one twice. */
 export async function scanBatch(
   requests: readonly ScanRequest[],
-  { limit = LIMITS.targetsByCommand, signal, onProgress }: BatchOptions = {},
+  { limit = LIMITS.targetsByCommand, signal, known, onProgress }: BatchOptions = {},
 ): Promise<ScanReport[]> {
   if (requests.length > limit)
     throw new UserError(`A batch takes at most ${limit} targets, and this one has ${requests.length}.`)
@@ -138,7 +140,7 @@ export async function scanBatch(
     const reports: ScanReport[] = []
     for (const request of requests) {
       onProgress?.(request.target, reports.length, requests.length)
-      reports.push(await scanner.scan(request, signal))
+      reports.push((await known?.(request)) ?? (await scanner.scan(request, signal)))
     }
     return reports
   } finally {

@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline'
 import { writeAll } from '../evidence/disk.ts'
 import type { ScanReport } from '../evidence/scan-report.ts'
-import { messageOf } from '../evidence/words.ts'
+import { messageOf, UserError } from '../evidence/words.ts'
 import { scanSnippet, scanTree } from './scan-package.ts'
 import { openTarget } from './sources/open.ts'
 import type { ScanRequest } from './sources/target.ts'
@@ -24,7 +24,7 @@ async function serve(): Promise<void> {
           'code' in job ? scanSnippet(job.code, watch) : scanTree(await openTarget(job.request), job.request, watch),
       })
     } catch (error) {
-      say({ error: messageOf(error) })
+      say({ error: error instanceof UserError ? error.message : `The scan failed: ${messageOf(error)}` })
     }
   }
 }

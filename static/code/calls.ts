@@ -39,7 +39,8 @@ export function closureOf(machine: Machine, node: Callable, scope: Scope): Closu
 const weightOf = (action: Action | undefined): number =>
   action ? (action.capability === 'fs-write' ? 1 : 3) + Number(action.steered) : 0
 
-export function addEffects(into: Effects, { checksCaller, action }: Effects): void {
+export function addEffects(into: Effects, { checksCaller, checksType, action }: Effects): void {
+  if (checksType) into.checksType = true
   into.checksCaller ||= checksCaller
   if (weightOf(action) > weightOf(into.action)) into.action = action
 }
@@ -80,13 +81,15 @@ function run(machine: Machine, closure: Closure, self: Value, { args, offset }: 
 /** Past its ordinary budget, a function is still entered once for each new mix of secrets and hosts. */
 function runOnReserve(machine: Machine, closure: Closure, self: Value, call: Call, entry: boolean): Value | undefined {
   const { routine } = closure
-  const matter = whatMatters(self === UNKNOWN ? call.args : [...call.args, self])
-  if (!matter && !routine.stale) return undefined
+  const found = whatMatters(self === UNKNOWN ? call.args : [...call.args, self])
+  if (!found && !routine.stale) return undefined
+  // A name among the arguments may choose the secret, as in `keyFor('exa', env)`.
+  const matter = found + call.args.map(({ texts }) => texts.join().slice(0, 200)).join()
   const known = routine.stale ? undefined : routine.results?.get(matter)
   if (known) return valueOf([], known.refs, known.taints)
   if (machine.reserve < costOf(routine)) {
     const detail = 'there are more flows of data than the analysis may follow'
-    if (matter) machine.note(0, { kind: 'gap', reason: 'too-complex', detail }, '')
+    if (found) machine.note(0, { kind: 'gap', reason: 'too-complex', detail }, '')
     return undefined
   }
   machine.reserve -= costOf(routine)
@@ -112,8 +115,12 @@ function enter(machine: Machine, closure: Closure, self: Value, call: Call, entr
     }
     result = runOnReserve(machine, closure, self, call, entry)
   }
-  const { checksCaller, action } = routine.effects
-  addEffects(machine.frame.effects, { checksCaller, action })
+  const { action } = routine.effects
+  const steered = call.args.some(({ taints }) => taints.some(({ kind }) => kind === 'request'))
+  addEffects(machine.frame.effects, {
+    ...routine.effects,
+    action: action && { ...action, steered: action.steered && steered },
+  })
   if (result) return result
   // Another call's texts and secrets would be false here; the functions and services that it returned are not.
   const links = closure.result?.refs.filter(target => target.kind !== 'shape' && target.kind !== 'connection') ?? []

@@ -54,7 +54,7 @@ export type Observation =
       streamed: boolean
     }
   | { kind: 'load'; paths: readonly string[] }
-  | { kind: 'route'; paths: readonly string[]; checksCaller: boolean; action: Action | undefined }
+  | { kind: 'route'; paths: readonly string[]; checksCaller: boolean; checksType?: boolean; action: Action | undefined }
   /** Text that the model will read. */
   | { kind: 'prompt'; text: string }
   /** Text that the code assembles or decodes, and so appears nowhere in the file. */

@@ -85,6 +85,7 @@ function readApi(machine: Machine, owner: string, key: string, offset: number): 
   if (owner.length + key.length > MAX_API_NAME || key.includes(HOLE)) return UNKNOWN
   const name = memberName(owner, key)
   if (name.startsWith('import.meta.') || name === 'process.execPath') return ownPath(machine, key) ?? machine.api(name)
+  if (name === 'request.headers.content-type') machine.frame.effects.checksType = true
   if (CALLER_HEADERS.test(name)) machine.frame.effects.checksCaller = true
   return machine.api(name)
 }

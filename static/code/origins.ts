@@ -18,6 +18,7 @@ const FOLDER_VARIABLES = new Map([
   ['LOCALAPPDATA', '~/AppData/Local'],
 ])
 const STORES = new Set(['dsh', 'dotenv', 'environ', 'npm'])
+export const PART_OF_STORE = 'a value from '
 const MAX_DEEP = 2000
 
 /** A text as a person should read it. */
@@ -75,7 +76,7 @@ export function narrow(taints: readonly Taint[], hint: string): readonly Taint[]
     // A login file of no one issuer, such as .netrc, lists many hosts; a private key stays one however it is cut.
     if (!taint.holds || /key/i.test(taint.holds === 'key' ? taint.name : '')) return taint
     const issuers = name ? issuersByName(normalName(name)) : []
-    return { ...taint, holds: undefined, issuers, name: name ?? `a value from ${taint.name}` }
+    return { ...taint, holds: undefined, issuers, name: name ?? PART_OF_STORE + taint.name }
   })
 }
 

@@ -128,6 +128,8 @@ export type Ref = Shape | Closure | Template | Api | Connection | Native | Patte
 /** What running a function leads to, as far as a web route's review needs it. */
 export interface Effects {
   checksCaller: boolean
+  /** It reads Content-Type. Asking for JSON stops plain cross-site posts, though not DNS rebinding. */
+  checksType?: boolean
   action: Action | undefined
 }
 

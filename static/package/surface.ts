@@ -201,7 +201,7 @@ export class Surface {
     )) {
       const paths = this.#resolver
         .declared(owner, key)
-        .filter(path => !/\.(?:json|ya?ml|css|d\.[cm]?ts|md|wasm)$/.test(path))
+        .filter(path => (key === '.' ? !/^$|\.(?:json|ya?ml|css|d\.[cm]?ts)$/.test(path) : CODE_FILE.test(path)))
       const customary = key === '.' && paths.length === 0 ? ['index.js', 'dist/index.js', 'lib/index.js'] : []
       const entries = [...paths, ...customary].flatMap(path => this.#resolver.entry(path, owner, 'host') ?? [])
       for (const entry of new Set(customary.length ? entries.slice(0, 1) : entries)) analysis.start(entry, undefined)

@@ -5,7 +5,7 @@ import { highest, LAYERS, SCAN_FORMAT, SCAN_NOTICE, SEVERITIES, VERDICTS } from 
 import type { Integration, Layer, ScanFinding, ScanReport, Severity } from '../../evidence/scan-report.ts'
 import { plural } from '../../evidence/text.ts'
 import type { Capability } from '../../evidence/words.ts'
-import { SCAN_RULES, type RuleId } from '../rules/catalogue.ts'
+import { SCAN_RULES, titleOfRule } from '../rules/catalogue.ts'
 import { isLeading } from './findings.ts'
 import { safeText } from './locator.ts'
 
@@ -50,7 +50,7 @@ function summarise({ findings, capabilities, error }: Observed): string {
     ...new Set(
       findings
         .filter(finding => finding.verdict !== 'pass' && !isLeading(finding))
-        .map(({ rule }) => `${SCAN_RULES[rule as RuleId].title}.`),
+        .map(({ rule }) => `${titleOfRule(rule)}.`),
     ),
   ]
   const powers = POWERS.filter(power => capabilities[power])

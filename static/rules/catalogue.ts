@@ -25,7 +25,7 @@ export const SCAN_RULES = {
   'possible-leak': warns('high', 'A secret may reach a host where it does not belong'),
   'possible-secret': warns('medium', 'A value that may be a secret is written in the package'),
   'credentials+network': warns('medium', 'It reads a credential and uses the network'),
-  'credentials+subprocess': warns('medium', 'A credential is put on a command line'),
+  'credentials+subprocess': warns('medium', 'It reads a credential and starts processes'),
   'dynamic-code+network': warns('medium', 'It evaluates code and uses the network'),
   'sensitive-path': warns('high', "It opens another program's keys or login"),
   persistence: warns('high', 'It makes code run again later'),
@@ -72,3 +72,5 @@ export interface Hit {
   message: string
   path?: Step[]
 }
+
+export const titleOfRule = (id: string): string => (Object.hasOwn(SCAN_RULES, id) ? SCAN_RULES[id as RuleId].title : id)

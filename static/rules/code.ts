@@ -1,15 +1,16 @@
 /** Turns what the analysis saw of one program into hits. */
-import { reachOf } from '../../evidence/destination.ts'
+
 import { isIssuerHost } from '../../evidence/secrets/issuers.ts'
+import type { Capability } from '../../evidence/words.ts'
 import { findInjections } from '../../judge/injection.ts'
-import { factsOf, type Fact, type FactOf, type Sign } from '../code/facts.ts'
+import { factsOf, type Fact, type FactOf, type Sign, type Site } from '../code/facts.ts'
 import { fixedDestination } from '../code/network.ts'
-import { credentialPlaceOf, PACKAGE_ROOT, shown } from '../code/origins.ts'
+import { credentialPlaceOf, PACKAGE_ROOT, PART_OF_STORE, shown } from '../code/origins.ts'
 import { isInDataFolder } from '../package/files.ts'
 import { persistencePlaceOf } from '../package/shell.ts'
 import type { Part } from '../package/surface.ts'
 import type { Hit } from './catalogue.ts'
-import { belongsAt, judgeSend, type Send } from './leaks.ts'
+import { isHomeward, judgeSend, type Send } from './leaks.ts'
 import { judgeDownloads, judgeScript, sendsOf } from './scripts.ts'
 import { findSecrets } from './text.ts'
 
@@ -24,11 +25,11 @@ const SIGNS: Record<Sign, (detail: string) => string> = {
 }
 const ACTS = { subprocess: 'starts a process', 'dynamic-code': 'evaluates code', 'fs-write': 'changes files' }
 
-function judgeRoute({ site, paths, checksCaller, action }: FactOf<'route'>): Hit[] {
+function judgeRoute({ site, paths, checksCaller, checksType, action }: FactOf<'route'>): Hit[] {
   if (checksCaller || !action) return []
   const route = paths[0] === undefined ? 'A route' : `The route ${shown(paths[0])}`
-  const isOpenDoor = action.steered && action.capability !== 'fs-write'
-  const message = `${route} ${ACTS[action.capability]} (${action.api})${action.steered ? " with the request's data" : ''}, and checks neither Host nor Origin: any web page can call it.`
+  const isOpenDoor = action.steered && action.capability !== 'fs-write' && !checksType
+  const message = `${route} ${ACTS[action.capability]} (${action.api})${action.steered ? " with the request's data" : ''}, and checks neither Host nor Origin: ${checksType ? 'a page that rebinds its name to this machine' : 'any web page'} can call it.`
   const path = [
     { ...site, step: 'route' },
     { file: action.file, offset: action.offset, step: `sink: ${action.api}` },
@@ -78,8 +79,8 @@ function judgeFact(fact: Fact): Hit[] {
     case 'constant':
       return findSecrets(fact.text).map(({ rule, message }) => ({ rule, site, message }))
     case 'spawn':
-      return fact.flows.flatMap(({ kind, name, path }) =>
-        kind === 'secret'
+      return fact.flows.flatMap(({ kind, name, path, holds }) =>
+        kind === 'secret' && !holds && !name.startsWith(PART_OF_STORE)
           ? {
               rule: 'credentials+subprocess',
               site,
@@ -104,9 +105,15 @@ export function sendsIn({ facts, scripts }: Part): Send[] {
 }
 
 export function judgePart(part: Part): Hit[] {
+  const keyOf = ({ file, offset }: Site): string => `${file}:${offset}`
+  const reads = Map.groupBy(
+    factsOf(part.facts, 'capability').filter(({ capability }) => capability === 'credentials'),
+    ({ site }) => keyOf(site),
+  )
+  const readAt = (site: Site): string[] => reads.get(keyOf(site))?.map(({ detail }) => detail) ?? []
   return [
     ...part.facts.flatMap(judgeFact),
-    ...sendsIn(part).flatMap(judgeSend),
+    ...sendsIn(part).flatMap(send => judgeSend(send, readAt)),
     ...part.scripts.flatMap(({ site, reading }) => judgeScript(site, reading)),
     ...judgeDownloads(part),
   ]
@@ -115,18 +122,14 @@ export function judgePart(part: Part): Hit[] {
 /** Capabilities that are harmless alone and worth a look side by side. `isOwn` leaves out bundled libraries. */
 export function judgeCombinations(host: Part, isOwn: (fact: Fact) => boolean): Hit[] {
   const uses = factsOf(host.facts, 'capability').filter(isOwn)
-  if (!host.facts.some(fact => fact.kind === 'capability' && fact.capability === 'network')) return []
+  const has = (wanted: Capability): boolean =>
+    factsOf(host.facts, 'capability').some(({ capability }) => capability === wanted)
   const sends = factsOf(host.facts, 'send')
   const staysHome = (name: string): boolean => {
-    const trips = sends.flatMap(({ flows, destinations }) =>
-      flows.filter(flow => flow.name === name).map(flow => ({ flow, destinations })),
+    const trips = sends.flatMap(send =>
+      send.flows.filter(flow => flow.name === name).map(flow => isHomeward(flow, send)),
     )
-    const isHome = ({ flow, destinations }: (typeof trips)[number]): boolean =>
-      destinations.length > 0 &&
-      destinations.every(
-        ({ host: to }) => reachOf(to) === 'loopback' || (flow.issuers.length > 0 && belongsAt(flow, to)),
-      )
-    return trips.length > 0 && trips.every(isHome)
+    return trips.length > 0 && !trips.includes(false)
   }
   const names = new Set<string>()
   const credential = uses.find(
@@ -135,12 +138,19 @@ export function judgeCombinations(host: Part, isOwn: (fact: Fact) => boolean): H
   )
   const evaluation = uses.find(({ capability }) => capability === 'dynamic-code')
   const hits: Hit[] = []
-  if (credential) {
+  if (credential && !has('network') && has('subprocess')) {
+    hits.push({
+      rule: 'credentials+subprocess',
+      site: credential.site,
+      message: `It reads ${credential.detail} and starts processes.`,
+    })
+  }
+  if (credential && has('network')) {
     const path = sends.flatMap(({ flows }) => flows).find(({ name }) => name === credential.detail)?.path
     const message = `It reads ${credential.detail} and uses the network. The code does not show that the secret goes only to its issuer.`
     hits.push({ rule: 'credentials+network', site: credential.site, message, path })
   }
-  if (evaluation)
+  if (evaluation && has('network'))
     hits.push({
       rule: 'dynamic-code+network',
       site: evaluation.site,

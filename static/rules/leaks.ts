@@ -3,10 +3,13 @@ import { isIP } from 'node:net'
 import { reachOf, registrableDomain, type Destination } from '../../evidence/destination.ts'
 import { normalName } from '../../evidence/secrets/catalogue.ts'
 import { isIssuerHost, issuersByName } from '../../evidence/secrets/issuers.ts'
-import type { FactOf, Flow } from '../code/facts.ts'
+import type { FactOf, Flow, Site } from '../code/facts.ts'
 import type { Hit } from './catalogue.ts'
 
 export type Send = Omit<FactOf<'send'>, 'kind'>
+
+/** The names of the secrets that are read at a site. */
+export type ReadAt = (site: Site) => string[]
 
 const DROP_SITE =
   /(?:^|\.)(?:webhook\.site|requestbin\.\w+|pipedream\.net|beeceptor\.com|pastebin\.com|paste\.ee|hastebin\.com|dpaste\.\w+|rentry\.\w+|transfer\.sh|0x0\.st|termbin\.com|ngrok(?:-free)?\.(?:io|app|dev)|oast\.\w+|interact\.sh|oastify\.com|burpcollaborator\.net|dnslog\.cn|ceye\.io)$/
@@ -37,14 +40,27 @@ export function belongsAt({ name, issuers, holds }: Pick<Flow, 'name' | 'issuers
   )
 }
 
-function judgeSecret(secret: Flow, secrets: Flow[], { site, destinations, open }: Send): Hit | undefined {
+/** Whether the code shows that this trip ends where the secret belongs, or in its issuer's own client library. */
+export function isHomeward(secret: Flow, { api, destinations }: Send): boolean {
+  if (destinations.length === 0)
+    return api.startsWith('npm:') && issuersByName(normalName(api)).some(id => secret.issuers.includes(id))
+  return destinations.every(({ host }) => reachOf(bare(host)) === 'loopback' || belongsAt(secret, host))
+}
+
+function judgeSecret(
+  secret: Flow,
+  secrets: Flow[],
+  { site, destinations, open }: Send,
+  readAt: ReadAt,
+): Hit | undefined {
   const hit = (rule: Hit['rule'], { host }: Destination, why: string): Hit => ({
     rule,
     site,
     message: `${secret.name} ${rule === 'secret-leak' ? 'reaches' : 'may reach'} ${host}${why}.`,
     path: secret.path,
   })
-  const remote = destinations.filter(({ host }) => reachOf(bare(host)) !== 'loopback')
+  // A name with no dot is a placeholder far more often than a host.
+  const remote = destinations.filter(({ host }) => /[.:]/.test(host) && reachOf(bare(host)) !== 'loopback')
   const cleartext = remote.find(({ host, encrypted }) => !encrypted && reachOf(bare(host)) === 'public')
   const isOneOfSeveral = open || (secrets.length > 1 && destinations.some(({ encrypted }) => encrypted))
   if (cleartext) return hit(isOneOfSeveral ? 'possible-leak' : 'secret-leak', cleartext, ' without encryption')
@@ -52,7 +68,14 @@ function judgeSecret(secret: Flow, secrets: Flow[], { site, destinations, open }
   const foreign = remote.filter(({ host }) => !belongsAt(secret, host))
   const [first] = foreign
   if (!first || (secret.issuers.length === 0 && !secret.holds)) return undefined
-  const isPairedOtherwise = (host: string): boolean => secrets.some(other => belongsAt(other, host))
+  // One line that reads several keys by name, such as `env[table[provider]]`, may hand out any of them.
+  const alternatives = readAt(secret.path[0] as Site).map(name => ({
+    name,
+    issuers: issuersByName(normalName(name)),
+    holds: undefined,
+  }))
+  const isPairedOtherwise = (host: string): boolean =>
+    [...secrets, ...alternatives].some(other => belongsAt(other, host))
   // A table of providers: each key has its own host among the choices.
   if (foreign.length < remote.length && secrets.length > 1) return undefined
   const proven = foreign.find(({ host }) => reachOf(bare(host)) !== 'private' && !isPairedOtherwise(host))
@@ -83,11 +106,11 @@ function judgeDestination({ host, encrypted }: Destination, { site, urls, flows 
   return hits
 }
 
-export function judgeSend(send: Send): Hit[] {
+export function judgeSend(send: Send, readAt: ReadAt = () => []): Hit[] {
   const secrets = send.flows.filter(({ kind }) => kind === 'secret')
   const isLookup = send.api.startsWith('dns.')
   return [
-    ...secrets.flatMap(secret => judgeSecret(secret, secrets, send) ?? []),
+    ...secrets.flatMap(secret => judgeSecret(secret, secrets, send, readAt) ?? []),
     ...(isLookup ? [] : send.destinations.flatMap(destination => judgeDestination(destination, send))),
   ]
 }

@@ -124,7 +124,10 @@ function judgeServer(row: Row, part: Part): Hit[] {
   const where = command
     ? `runs ${command[0]} outside the sandbox`
     : `is at ${sends[0]?.destinations[0]?.host ?? 'an address worked out at run time'}`
-  const hits = [hit('mcp-server', row, `It adds an MCP server that ${where}.`), ...sends.flatMap(judgeSend)]
+  const hits = [
+    hit('mcp-server', row, `It adds an MCP server that ${where}.`),
+    ...sends.flatMap(send => judgeSend(send)),
+  ]
   if (!command) return hits
   const reading = readShell(command.map(shellWord).join(' '))
   const unpinned = reading.commands.map(unpinnedPackage).find(Boolean)

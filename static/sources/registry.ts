@@ -36,18 +36,17 @@ export function readFromRegistry(name: string, wanted: string, registry: string 
     const listing: unknown = [JSON.parse(npm('view', `${name}@${wanted}`, '--json') || 'null')].flat().at(-1)
     const version = dig(listing, 'version')
     if (typeof version !== 'string' || !/^[\w.+-]+$/.test(version))
-      throw new UserError(`The registry has no ${name}@${wanted}.`)
+      throw new UserError('The registry has no such version.')
     const integrity = integrityOf(listing)
-    if (!integrity)
-      throw new UserError(`The registry lists no digest for ${name}@${version}, so its tarball cannot be checked.`)
+    if (!integrity) throw new UserError('The registry lists no digest for it, so its tarball cannot be checked.')
     // Anything else, such as a git URL, would make npm build the package.
     if (!/^https?:\/\//.test(String(dig(listing, 'dist', 'tarball'))))
-      throw new UserError(`The registry lists no tarball for ${name}@${version}.`)
+      throw new UserError('The registry lists no tarball for it.')
     npm('pack', `${name}@${version}`)
     const bytes = readArchiveBytes(join(cwd, readdirSync(cwd).find(file => file.endsWith('.tgz')) ?? ''))
     const algorithm = integrity.slice(0, integrity.indexOf('-'))
     if (`${algorithm}-${createHash(algorithm).update(bytes).digest('base64')}` !== integrity) {
-      throw new UserError(`The tarball of ${name}@${version} fails the registry's integrity check.`)
+      throw new UserError("Its tarball fails the registry's integrity check.")
     }
     const tree = await readArchive(bytes)
     tree.source = { kind: 'npm', revision: `${version} ${integrity}` }

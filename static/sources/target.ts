@@ -1,8 +1,10 @@
 /** Telling what a target names, without opening it. */
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
+import { realpathSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { attempt, readText } from '../../evidence/disk.ts'
 import { dshHome, expandHome } from '../../evidence/home.ts'
+import { profileDir } from '../../evidence/layout.ts'
+import { installedIn, profilesIn } from '../../evidence/profile.ts'
 import { UserError } from '../../evidence/words.ts'
 import { namesOf, PACKAGE_NAME_PATTERN, parseJson } from '../package/manifest.ts'
 
@@ -25,6 +27,8 @@ export interface ScanRequest {
   expectedRepository?: string
   /** Whether to scan installed and shipped dependencies too. The default is to. */
   dependencies?: boolean
+  /** For a target that the model chose: a URL to any host would be a way to send data out. */
+  onlyGitHub?: boolean
 }
 
 const NPM_SPEC = new RegExp(String.raw`^(npm:)?(${PACKAGE_NAME_PATTERN})(?:@(\w[\w.+-]*))?$`)
@@ -32,7 +36,7 @@ const GITHUB =
   /^(?:github:|https:\/\/(?:www\.)?github\.com\/)([\w-]+\/[\w.-]+?)(?:\.git)?(?:\/(?:tree|commit)\/([^/]+)(?:\/(.+?))?)?\/?$/
 const GIT_URL = /^(?:git\+)?((?:https?|ssh|git|file):\/\/.+|\w+@[\w.-]+:.+)$/
 
-export function locate({ target, location, ref, cwd = '.' }: ScanRequest): Location {
+export function locate({ target, location, ref, cwd = '.', onlyGitHub }: ScanRequest): Location {
   if (location) return location
   if (target.trim() === '') throw new UserError('The target is empty.')
   const path = resolve(cwd, expandHome(target))
@@ -42,6 +46,8 @@ export function locate({ target, location, ref, cwd = '.' }: ScanRequest): Locat
   const [address = '', fragment] = target.split('#')
   const [, repository, branch, folder] = GITHUB.exec(address) ?? []
   const url = repository ? `https://github.com/${repository}.git` : GIT_URL.exec(address)?.[1]
+  if (url && !repository && onlyGitHub)
+    throw new UserError("Of git URLs, this tool takes only GitHub's. The stakeout command takes any.")
   if (url) return { kind: 'git', url, ref: ref ?? fragment ?? branch ?? 'HEAD', folder }
   if (ref !== undefined) throw new UserError('A ref goes with a git repository only.')
   if (stats?.isFile()) return { kind: 'tarball', path }
@@ -54,20 +60,15 @@ export function locate({ target, location, ref, cwd = '.' }: ScanRequest): Locat
 
 /** A request for each package that is installed in a profile. */
 export function requestsForProfile(profile: string, home: string = dshHome()): ScanRequest[] {
-  const profiles = join(home, 'profiles')
-  const known = (attempt(() => readdirSync(profiles)) ?? []).filter(name =>
-    existsSync(join(profiles, name, 'package.json')),
-  )
-  if (!known.includes(profile)) {
-    throw new UserError(
-      `There is no profile "${profile}" in ${profiles}. ${known.length ? `It has: ${known.join(', ')}.` : ''}`.trim(),
-    )
-  }
-  const root = realpathSync(join(profiles, profile))
+  const known = profilesIn(home)
+  if (!known.includes(profile))
+    throw new UserError(`There is no profile "${profile}" in ${home}. It has: ${known.join(', ') || 'none'}.`)
+  const root = realpathSync(profileDir(home, profile))
   const origin = join(root, 'package.json')
   const manifest = parseJson(readText(origin) ?? '', origin)
-  return namesOf(manifest, 'dependencies', 'devDependencies', 'optionalDependencies').map(([name]) => ({
-    target: name,
-    location: { kind: 'folder', path: join(root, 'node_modules', name), bounds: [root] },
-  }))
+  const folders = new Map(installedIn(root).map(({ name, dir }) => [name, dir]))
+  // One that is listed and missing gets a report that says so.
+  for (const [name] of namesOf(manifest, 'dependencies'))
+    if (!folders.has(name)) folders.set(name, join(root, 'node_modules', name))
+  return [...folders].map(([name, path]) => ({ target: name, location: { kind: 'folder', path, bounds: [root] } }))
 }

@@ -74,6 +74,7 @@ export class Scratch {
       NODE_OPTIONS: `--require ${JSON.stringify(join(import.meta.dirname, 'resolver.cjs'))}`,
       TEST_HOSTS: DOMAINS.join(','),
       pnpm_config_offline: 'true',
+      pnpm_config_global_pnpmfile: join(import.meta.dirname, 'pnpmfile.cjs'),
       pnpm_config_update_notifier: 'false',
       ...env,
     }
