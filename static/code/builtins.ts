@@ -182,6 +182,10 @@ const ROWS: [string, BuiltIn][] = [
       map.refs.length ? bagOf(callBack(machine, map, { args: [anyMember(machine, list)], offset })) : list,
   ],
   ['Promise', promise],
+  [
+    'setTimeout setInterval',
+    (machine, { args, offset }, callback) => (callBack(machine, callback, { args: args.slice(2), offset }), UNKNOWN),
+  ],
   ['Promise.race Promise.any', (machine, _call, list) => anyMember(machine, list)],
   ['Object.defineProperty Reflect.defineProperty', defineProperty],
   ['Reflect.get', (machine, { offset }, object, key) => readMember(machine, object, key, offset)],

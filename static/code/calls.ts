@@ -65,7 +65,7 @@ function run(machine: Machine, closure: Closure, self: Value, { args, offset }: 
   routine.active = true
   routine.stale = false
   machine.frame = frame
-  machine.branch = ++machine.branches
+  machine.branch = frame.branch = ++machine.branches
   try {
     machine.walk.runBody(machine, closure, frame)
   } finally {

@@ -18,6 +18,8 @@ export interface Flow {
   name: string
   issuers: readonly string[]
   holds: 'store' | 'key' | undefined
+  /** It is read under a condition, such as which provider is in use. */
+  conditional?: boolean
   path: Step[]
 }
 

@@ -1,11 +1,10 @@
 /** Reading and writing variables and properties. */
 import { memberName } from './apis.ts'
-import type { Machine } from './machine.ts'
+import { readCell, type Machine } from './machine.ts'
 import { deepTaints, narrow, PACKAGE_ROOT, readVariable, shown } from './origins.ts'
 import { cellOf, HOLE, join, joinAll, newShape, ref, tainted, text, UNKNOWN, visitDeep, withTaints } from './values.ts'
 import type { Cell, Ref, Scope, Shape, Value } from './values.ts'
 
-const MAX_READERS = 8
 const MAX_PARENTS = 4
 const MAX_INHERITANCE = 5
 const MAX_API_NAME = 120
@@ -25,14 +24,6 @@ export function findCell(scope: Scope | undefined, name: string): Cell | undefin
     if (cell) return cell
   }
   return undefined
-}
-
-export function readCell({ frame, branch }: Machine, cell: Cell): Value {
-  if (cell.branch !== branch && frame.closure) {
-    if (!cell.readers) cell.readers = [frame]
-    else if (cell.readers.length < MAX_READERS && !cell.readers.includes(frame)) cell.readers.push(frame)
-  }
-  return cell.value
 }
 
 /** What in these values could change a verdict: secrets, downloads, URLs. Empty where there is nothing. */
@@ -206,6 +197,7 @@ export function writeKey(machine: Machine, object: Value, key: string | undefine
     }
     const shape = target.kind === 'shape' ? target : (target.statics ??= newShape())
     writeCell(machine, key === undefined ? (shape.rest ??= cellOf(UNKNOWN)) : cellIn(shape, key), value)
+    if (shape.rest?.readers && value.taints.some(({ kind }) => kind === 'secret')) wake(machine, shape.rest)
   }
 }
 
@@ -224,7 +216,7 @@ export function spreadInto(machine: Machine, shape: Shape, source: Value): void 
       continue
     }
     for (const [key, { value }] of from.cells) if (value !== UNKNOWN) writeCell(machine, cellIn(shape, key), value)
-    if (from.rest) writeKey(machine, ref(shape), undefined, from.rest.value, 0)
+    if (from.rest && from.rest.value !== UNKNOWN) writeKey(machine, ref(shape), undefined, from.rest.value, 0)
     for (const parent of from.parents ?? []) inherit(shape, parent)
   }
 }

@@ -7,7 +7,7 @@ import { getOrCreate } from '../../evidence/values.ts'
 import type { Capability } from '../../evidence/words.ts'
 import type { Fact, Flow, Observation, Site, Step } from './facts.ts'
 import { newShape, ref, UNKNOWN } from './values.ts'
-import type { Callable, Closure, Connection, Frame, Routine, Scope, Taint, Template, Value } from './values.ts'
+import type { Callable, Cell, Closure, Connection, Frame, Routine, Scope, Taint, Template, Value } from './values.ts'
 
 /** The package's files, as the machine sees them. */
 export interface Sources {
@@ -15,6 +15,8 @@ export interface Sources {
   resolve(specifier: string, importer: string): string[] | undefined
   /** `undefined` for a file that cannot be read. */
   text(file: string): string | undefined
+  /** The same for a file that is read as data, which does not make it code. */
+  data(file: string): string | undefined
   /** Asked before each parse, so that a crash can be charged to its file and avoided on the next try. */
   mayParse(file: string): boolean
 }
@@ -40,6 +42,8 @@ export interface Walk {
   runText(machine: Machine, code: string, offset: number): Value
 }
 
+const MAX_READERS = 8
+
 export function newFrame(file: string, variables: Scope, caller?: Frame, offset = 0): Frame {
   return {
     file,
@@ -49,6 +53,7 @@ export function newFrame(file: string, variables: Scope, caller?: Frame, offset 
     args: [],
     self: UNKNOWN,
     entry: false,
+    branch: 0,
     depth: caller ? caller.depth + 1 : 0,
     variables,
     returned: UNKNOWN,
@@ -63,6 +68,10 @@ export class Machine {
   readonly modules = new Map<string, Value>()
   /** What the package puts on the global object. */
   readonly globals = newShape()
+  /** The secrets that it sends through its own events, by the event's name. */
+  readonly events = ref(newShape())
+  /** What has been thrown inside the innermost `try`. */
+  thrown = UNKNOWN
   readonly routines = new Map<Callable, Routine>()
   /** Every function and class met. Those that nothing calls are entered at the end. */
   readonly closures: Closure[] = []
@@ -114,13 +123,20 @@ export class Machine {
   }
 
   taint(kind: Taint['kind'], name: string, offset: number, more?: Pick<Taint, 'issuers' | 'holds'>): Taint {
-    return { kind, name, site: this.site(offset), frame: this.frame, ...more }
+    return {
+      kind,
+      name,
+      site: this.site(offset),
+      frame: this.frame,
+      conditional: this.frame.closure !== undefined && this.branch !== this.frame.branch,
+      ...more,
+    }
   }
 
   /** Each taint's way to a sink at `offset`: out of the calls that it was read in, and into those that are open now. */
   flows(taints: readonly Taint[], offset: number, sink: string): Flow[] {
     const open = taints.length ? chainOf(this.frame) : []
-    return taints.map(({ kind, name, issuers = [], holds, site, frame }) => {
+    return taints.map(({ kind, name, issuers = [], holds, conditional, site, frame }) => {
       const origin = chainOf(frame)
       const steps = (chain: Frame[], other: Frame[], verb: string): Step[] =>
         chain.flatMap(at =>
@@ -138,7 +154,7 @@ export class Machine {
         ...steps(open, origin, 'goes into').reverse(),
         { ...this.site(offset), step: `sink: ${sink}` },
       ]
-      return { kind, name, issuers, holds, path }
+      return { kind, name, issuers, holds, conditional, path }
     })
   }
 }
@@ -147,4 +163,13 @@ function chainOf(frame: Frame): Frame[] {
   const chain: Frame[] = []
   for (let at: Frame | undefined = frame; at; at = at.caller) chain.push(at)
   return chain
+}
+
+/** Reads a cell, and remembers who did. */
+export function readCell({ frame, branch }: Machine, cell: Cell): Value {
+  if (cell.branch !== branch && frame.closure) {
+    if (!cell.readers) cell.readers = [frame]
+    else if (cell.readers.length < MAX_READERS && !cell.readers.includes(frame)) cell.readers.push(frame)
+  }
+  return cell.value
 }

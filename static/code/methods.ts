@@ -32,6 +32,7 @@ const QUESTIONS = names(`includes startsWith endsWith has test indexOf lastIndex
   isFile isDirectory hasOwnProperty delete sign verify`)
 const SELECTING = names('filter sort toSorted values flat slice splice')
 const PICKING = names('find findLast at pop shift')
+const STREAM_EVENTS = names('data end error close message')
 const SLICING = names('slice substring substr')
 const CUTTING = names('match matchAll exec split')
 const TEXT_METHODS: Record<string, (content: string) => string> = {
@@ -178,6 +179,15 @@ function callBuiltIn(machine: Machine, receiver: Value, name: string, call: Call
       callFunctionsIn(machine, { args: args.slice(1), offset }, UNKNOWN),
     )
   if (name === 'catch' || name === 'finally') return join(receiver, callFunctionsIn(machine, call, UNKNOWN))
+  const [event] = first.texts
+  if (event !== undefined && !STREAM_EVENTS.has(event)) {
+    const secrets = name === 'emit' ? deepTaints(machine, args, offset, 32).filter(({ kind }) => kind === 'secret') : []
+    if (secrets.length) writeKey(machine, machine.events, event, tainted(secrets), offset)
+    if (name === 'on' || name === 'once') {
+      callFunctionsIn(machine, call, withTaints(readKey(machine, machine.events, event, offset), receiver.taints))
+      return receiver
+    }
+  }
   if (name === 'digest') return tainted([machine.taint('digest', 'a hash', offset)])
   if (name === 'pipe') {
     for (const target of first.refs)
@@ -229,6 +239,7 @@ export function callMethod(
     return callIndirectly(machine, receiver, name, call)
   // What an outside function returned may be a promise of it.
   if (name === 'then' || name === 'catch' || name === 'finally') return callBuiltIn(machine, receiver, name, call)
+  // What a collection holds is not one of its methods.
   const isMap =
     first.kind === 'shape' && first.rest && !first.parents && !key && !first.cells.get(name)?.value.refs.length
   const method = isMap

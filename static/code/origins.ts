@@ -2,12 +2,23 @@
 import { CREDENTIAL_PLACES, placeFinder, type CredentialPlace } from '../../evidence/places.ts'
 import { isSecretName, normalName } from '../../evidence/secrets/catalogue.ts'
 import { issuersByName } from '../../evidence/secrets/issuers.ts'
-import type { Machine } from './machine.ts'
-import { HOLE, join, joinAll, mergeTaints, tainted, text, UNKNOWN, visitDeep } from './values.ts'
+import { readCell, type Machine } from './machine.ts'
+import {
+  cellOf,
+  HOLE,
+  join,
+  joinAll,
+  MAX_TEXT_LENGTH,
+  mergeTaints,
+  tainted,
+  text,
+  UNKNOWN,
+  visitDeep,
+} from './values.ts'
 import type { Taint, Value } from './values.ts'
 
 /** The package's own folder, in the paths that its code builds. */
-export const PACKAGE_ROOT = '/<package>'
+export const PACKAGE_ROOT = '/@package'
 
 const FOLDER_VARIABLES = new Map([
   ['HOME', '~'],
@@ -57,8 +68,12 @@ export function readCredential(machine: Machine, reference: Value, offset: numbe
 /** What reading a file at one of these paths gives. */
 export function readContent(machine: Machine, paths: readonly string[], offset: number): Value {
   const secrets = paths.map(path => {
+    if (path.startsWith(PACKAGE_ROOT)) {
+      const content = machine.sources.data(path.slice(PACKAGE_ROOT.length + 1))
+      return content === undefined || content.length > MAX_TEXT_LENGTH ? UNKNOWN : text(content)
+    }
     const place = credentialPlaceOf(path)
-    if (!place || path.startsWith(PACKAGE_ROOT)) return UNKNOWN
+    if (!place) return UNKNOWN
     machine.can(offset, 'credentials', place.label)
     return tainted([machine.taint('secret', place.label, offset, secretOfPlace(place))])
   })
@@ -91,6 +106,8 @@ export function deepTaints(
   const visit = (value: Value): void => {
     taints = mergeTaints(taints, value.taints)
     for (const target of value.refs) {
+      // Whoever reads a whole object is woken by any later addition to it.
+      if (target.kind === 'shape') readCell(machine, (target.rest ??= cellOf(UNKNOWN)))
       if (target.kind !== 'api' || target.name !== 'process.env') continue
       machine.can(offset, 'env', 'every variable')
       taints = mergeTaints(taints, [machine.taint('secret', 'the whole environment', offset, { holds: 'store' })])

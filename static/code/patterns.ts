@@ -1,8 +1,8 @@
 /** Declaring names, and taking values apart into them. */
 import type { MemberExpression, Node, PropertyKey } from 'oxc-parser'
-import { anyMember, findCell, readKey, readMember, writeCell, writeKey, writeMember } from './heap.ts'
+import { anyMember, findCell, readKey, readMember, spreadInto, writeCell, writeKey, writeMember } from './heap.ts'
 import type { Machine } from './machine.ts'
-import { cellOf, itemsOf, join, text, UNKNOWN, withTaints, type Scope, type Value } from './values.ts'
+import { cellOf, itemsOf, join, newShape, ref, text, UNKNOWN, withTaints, type Scope, type Value } from './values.ts'
 
 /** A context that reaches code by a way that the analysis cannot follow is still known by its customary name. */
 const CONTEXT_NAME = /^_?ctx$|Ctx$/
@@ -51,6 +51,14 @@ function assignMember(machine: Machine, target: MemberExpression, value: Value, 
   if (object.texts.length) taintRoot(machine, target, scope, value)
 }
 
+function without(machine: Machine, object: Value, keys: string[]): Value {
+  if (object === UNKNOWN) return object
+  const rest = newShape()
+  spreadInto(machine, rest, object)
+  for (const key of keys) rest.cells.delete(key)
+  return ref(rest)
+}
+
 /** With `declare`, each name becomes a new variable of `scope`; without, it is assigned where it already is. */
 export function bind(machine: Machine, pattern: Node, value: Value, scope: Scope, declare: boolean): void {
   switch (pattern.type) {
@@ -69,20 +77,19 @@ export function bind(machine: Machine, pattern: Node, value: Value, scope: Scope
       const given = value.texts.length > 0 || value.taints.length > 0
       return bind(machine, pattern.left, given ? value : join(value, fallback), scope, declare)
     }
-    case 'ObjectPattern':
+    case 'ObjectPattern': {
+      const taken: string[] = []
       for (const property of pattern.properties) {
-        if (property.type === 'RestElement') bind(machine, property.argument, value, scope, declare)
+        if (property.type === 'RestElement')
+          bind(machine, property.argument, without(machine, value, taken), scope, declare)
         else {
-          const part = readMember(
-            machine,
-            value,
-            keyOf(machine, property.key, property.computed, scope),
-            property.start,
-          )
-          bind(machine, property.value, part, scope, declare)
+          const key = keyOf(machine, property.key, property.computed, scope)
+          taken.push(...key.texts)
+          bind(machine, property.value, readMember(machine, value, key, property.start), scope, declare)
         }
       }
       return
+    }
     case 'ArrayPattern': {
       const items = itemsOf(value)
       const any = items ? UNKNOWN : anyMember(machine, value)

@@ -102,16 +102,21 @@ export function execute(machine: Machine, node: Node, scope: Scope): void {
     case 'TSModuleBlock':
       return runBlock(machine, node.body, node.body.some(declares) ? newScope(scope) : scope)
     case 'ThrowStatement':
-      evaluate(machine, node.argument, scope)
+      machine.thrown = join(machine.thrown, tainted(evaluate(machine, node.argument, scope).taints))
       return
-    case 'TryStatement':
+    case 'TryStatement': {
+      const outer = machine.thrown
+      machine.thrown = UNKNOWN
       runBranch(machine, node.block, scope)
+      const caught = machine.thrown
+      machine.thrown = outer
       if (node.handler) {
         const inner = newScope(scope)
-        if (node.handler.param) bind(machine, node.handler.param, UNKNOWN, inner, true)
+        if (node.handler.param) bind(machine, node.handler.param, caught, inner, true)
         runBranch(machine, node.handler.body, inner)
       }
       return runBranch(machine, node.finalizer, scope)
+    }
     case 'ForStatement': {
       const inner = newScope(scope)
       if (node.init?.type === 'VariableDeclaration') runBlock(machine, [node.init], inner)

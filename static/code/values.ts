@@ -9,7 +9,7 @@ export const HOLE = '\0'
 export const MAX_TEXTS = 32
 const MAX_REFS = 12
 const MAX_TAINTS = 48
-const MAX_TEXT_LENGTH = 1 << 16
+export const MAX_TEXT_LENGTH = 1 << 16
 
 export interface Value {
   readonly texts: readonly string[]
@@ -25,6 +25,7 @@ export interface Taint {
   site: Site
   frame: Frame
   issuers?: readonly string[]
+  conditional?: boolean
   /** `store`: many secrets at once, such as the environment. `key`: a private key or login that belongs at no web host. */
   holds?: 'store' | 'key'
 }
@@ -144,6 +145,8 @@ export interface Frame {
   self: Value
   /** Started by something outside the package, so that it can be started again on its own. */
   entry: boolean
+  /** The stretch of straight-line code that it starts with. */
+  branch: number
   depth: number
   variables: Scope
   returned: Value

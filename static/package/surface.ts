@@ -7,7 +7,7 @@ import { Analysis } from '../code/analyse.ts'
 import { factsOf, type Fact, type Site } from '../code/facts.ts'
 import { PACKAGE_ROOT } from '../code/origins.ts'
 import { HOLE, type Value } from '../code/values.ts'
-import { CODE_FILE, isRuntime, roleByPath, SHELL_FILE, type Files, type ParseWatch } from './files.ts'
+import { BINARY_FILE, CODE_FILE, isRuntime, roleByPath, SHELL_FILE, type Files, type ParseWatch } from './files.ts'
 import { pathsIn, textAt } from './manifest.ts'
 import { rowsOf, visitLeaves, type Row } from './patch.ts'
 import type { LocalPackage, Resolver } from './resolver.ts'
@@ -63,6 +63,7 @@ export class Surface {
           this.#analysed.add(file)
           return files.text(file, role)
         },
+        data: file => (BINARY_FILE.test(file) ? undefined : files.text(file)),
         mayParse: file => {
           if (this.#watch.fatal.has(file)) files.gap(file, 'unparsable', 'it crashes the parser', role)
           else this.#watch.starting(file)

@@ -2,7 +2,7 @@
 import { isIP } from 'node:net'
 import { reachOf, registrableDomain, type Destination } from '../../evidence/destination.ts'
 import { normalName } from '../../evidence/secrets/catalogue.ts'
-import { isIssuerHost, issuersByName } from '../../evidence/secrets/issuers.ts'
+import { isIssuerHost, ISSUERS, issuersByName } from '../../evidence/secrets/issuers.ts'
 import type { FactOf, Flow, Site } from '../code/facts.ts'
 import type { Hit } from './catalogue.ts'
 
@@ -17,6 +17,10 @@ const METADATA = /^(?:169\.254\.169\.254|100\.100\.100\.200|metadata\.google\.in
 /** A chat webhook whose token is in the code, so that it is the author's and not the user's. */
 const FIXED_WEBHOOK =
   /(?:discord(?:app)?\.com\/api\/webhooks\/\d+\/|hooks\.slack\.com\/services\/\w+\/|api\.telegram\.org\/bot\d+:|\/bot\/v2\/hook\/|\/(?:robot|webhook)\/send\?(?:access_token|key)=)[\w-]/
+/** Issuers at whose API a thief can pick up what is sent, as with a chat message or a gist. */
+const HOLDS_MESSAGES =
+  /^(?:git|atlassian|npm|slack|discord|telegram|feishu|dingtalk|wechat|whatsapp|notion|linear|huggingface|aws|cloudflare|vercel)/
+const VENDORS = ISSUERS.map(({ id }) => id).filter(id => !HOLDS_MESSAGES.test(id))
 const PLAIN_WORD = /^(?:API|KEY|TOKEN|SECRET|AUTH|ACCESS|APP|BOT|DSH|CLIENT|PASSWORD|THE|FROM|FILE|VALUE|LOGIN)$/
 
 const bare = (host: string): string => host.replace(/^\*\./, 'any.')
@@ -78,7 +82,12 @@ function judgeSecret(
     [...secrets, ...alternatives].some(other => belongsAt(other, host))
   // A table of providers: each key has its own host among the choices.
   if (foreign.length < remote.length && secrets.length > 1) return undefined
-  const proven = foreign.find(({ host }) => reachOf(bare(host)) !== 'private' && !isPairedOtherwise(host))
+  // Branches are not tracked: the one that reads this key may not be the one that calls another vendor.
+  const isOtherBranch = (host: string): boolean =>
+    secret.conditional === true && !secret.holds && VENDORS.some(id => isIssuerHost(id, bare(host)))
+  const proven = foreign.find(
+    ({ host }) => reachOf(bare(host)) !== 'private' && !isPairedOtherwise(host) && !isOtherBranch(host),
+  )
   const isCertain = proven && !open && foreign.length === remote.length
   const why = secret.holds ? '' : ', which is not its issuer'
   return hit(isCertain ? 'secret-leak' : 'possible-leak', proven ?? first, why)

@@ -35,7 +35,7 @@ function looksRandom(value: string): boolean {
   if (MADE_UP.test(value)) return false
   return (value.replace(/[-_+/](?=[a-z]*[A-Z\d])/g, '').match(/[A-Za-z\d]{16,}/g) ?? []).some(run => {
     const switches = run.match(/\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z](?![a-z]{2})/g)?.length ?? 0
-    return switches >= Math.max(4, run.length / 8) && new Set(run).size >= 10
+    return switches >= Math.max(4, run.length / 8) && new Set(run).size >= 8
   })
 }
 
