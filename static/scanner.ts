@@ -13,7 +13,12 @@ declare const BUNDLED: true | undefined
 const WORKER = join(import.meta.dirname, typeof BUNDLED === 'undefined' ? 'worker.ts' : 'scan-worker.cjs')
 const MAX_CRASHES = 4
 /** Syntax trees live until their package is done, and a large young generation spares copying them. */
-const NODE_FLAGS = ['--max-semi-space-size=128', '--max-old-space-size=8192', '--no-warnings']
+const NODE_FLAGS = [
+  '--min-semi-space-size=32',
+  '--max-semi-space-size=32',
+  '--max-old-space-size=8192',
+  '--no-warnings',
+]
 
 type Ending = { report: ScanReport } | { error: string } | { crashedOn: string }
 
@@ -66,7 +71,7 @@ export class Scanner {
         else end(answer)
       }
     }
-    const onComplaint = (chunk: Buffer): void => void (complaint ||= /\w*Error.*/.exec(String(chunk))?.[0] ?? '')
+    const onComplaint = (chunk: Buffer): void => void (complaint ||= /^\w*Error\b.*/m.exec(String(chunk))?.[0] ?? '')
     const onClose = (): void =>
       end(
         parsing === undefined

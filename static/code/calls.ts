@@ -81,6 +81,7 @@ function run(machine: Machine, closure: Closure, self: Value, { args, offset }: 
 /** Past its ordinary budget, a function is still entered once for each new mix of secrets and hosts. */
 function runOnReserve(machine: Machine, closure: Closure, self: Value, call: Call, entry: boolean): Value | undefined {
   const { routine } = closure
+  if (machine.effort === 0 && !call.args.some(({ taints }) => taints.length)) return undefined
   const found = whatMatters(self === UNKNOWN ? call.args : [...call.args, self])
   if (!found && !routine.stale) return undefined
   // A name among the arguments may choose the secret, as in `keyFor('exa', env)`.

@@ -118,8 +118,7 @@ function touchFile(machine: Machine, api: string, effect: Effect, call: Call): V
     const path = effect === 'copy' ? second : first
     machine.can(offset, 'fs-write', api)
     if (effect !== 'chmod' && !/\.(?:mk|rm|unlink|remove)/.test(api)) note('write', path, second)
-    const mode =
-      effect === 'chmod' ? second : joinAll([second, third].map(options => readKey(machine, options, 'mode', offset)))
+    const mode = effect === 'chmod' ? second : readKey(machine, third === UNKNOWN ? second : third, 'mode', offset)
     if ((mode.number ?? Number.parseInt(mode.texts[0] ?? '0', 8)) & 0o111 && !api.includes('mkdir'))
       note('make-executable', path)
     if (!api.includes('mkdir')) noteAction(machine, 'fs-write', api, [...path.taints, ...second.taints], offset)

@@ -166,8 +166,8 @@ function chainOf(frame: Frame): Frame[] {
 }
 
 /** Reads a cell, and remembers who did. */
-export function readCell({ frame, branch }: Machine, cell: Cell): Value {
-  if (cell.branch !== branch && frame.closure) {
+export function readCell({ frame, branch, effort }: Machine, cell: Cell): Value {
+  if (effort > 0 && cell.branch !== branch && frame.closure) {
     if (!cell.readers) cell.readers = [frame]
     else if (cell.readers.length < MAX_READERS && !cell.readers.includes(frame)) cell.readers.push(frame)
   }

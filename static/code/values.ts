@@ -264,20 +264,23 @@ export const isApi = ({ refs }: Value, name: string): boolean =>
 
 /** Visits values and what they contain, nearest first, up to `most` of them. */
 export function visitDeep(values: readonly Value[], most: number, visit: (value: Value, key: string) => void): void {
-  const queue = values.map((value): [Value, string] => [value, ''])
-  let seen: Set<Shape> | undefined
-  const add = (value: Value, key: string): boolean =>
-    (value === UNKNOWN ? queue.length : queue.push([value, key])) < most
-  for (const [value, key] of queue) {
+  for (const value of values) visit(value, '')
+  let shapes: Set<Shape> | undefined
+  const enqueue = ({ refs }: Value): void => {
+    for (const target of refs) if (target.kind === 'shape') (shapes ??= new Set()).add(target)
+  }
+  values.forEach(enqueue)
+  if (!shapes) return
+  /** Says whether there is room for more. Empty cells take some too, or a vast object of them would have no bound. */
+  const add = (value: Value, key = ''): boolean => {
+    if (value === UNKNOWN) return (most -= 0.1) > 0
     visit(value, key)
-    for (const shape of value.refs) {
-      if (shape.kind !== 'shape' || queue.length >= most || seen?.has(shape)) continue
-      ;(seen ??= new Set()).add(shape)
-      if (shape.rest) add(shape.rest.value, key)
-      shape.parents?.every(parent => add(parent, key))
-      shape.items?.slice(0, most).every(item => add(item, key))
-      let room = most
-      for (const [name, cell] of shape.cells) if (room-- === 0 || !add(cell.value, name)) break
-    }
+    enqueue(value)
+    return --most > 0
+  }
+  for (const { rest, parents, items, cells } of shapes) {
+    if (rest && !add(rest.value)) return
+    if (parents?.some(parent => !add(parent)) || items?.some(item => !add(item))) return
+    for (const [key, cell] of cells) if (!add(cell.value, key)) return
   }
 }

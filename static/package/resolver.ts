@@ -52,6 +52,7 @@ export class Resolver {
   /** The file at a path from the root, with the endings and `index` files that loaders try. */
   file(path: string, role: Role): string | undefined {
     path = posix.normalize(path).replace(/\/$/, '')
+    if (leadsOutside(this.#files.tree.follow(path))) return this.#files.find(path, role)
     const stem = path.replace(/\.[cm]?jsx?$/, '')
     const found =
       this.#firstOf([path], role) ??

@@ -24,18 +24,23 @@ const MADE_UP =
 const OFTEN_PUBLIC = /^(?:AIza|GOCSPX-|eyJ)/
 const OBFUSCATED_NAME = /\b_0x[\da-f]{4,6}\b/g
 const MIN_OBFUSCATED_NAMES = 20
-const HIDING = [
-  [/\S[ \t]{300}[ \t]*[\w$(;]/, 'code is pushed out of sight by blanks'],
-  [/[[\]()!+]{300}/, 'code is written in punctuation alone'],
-  [/\u202E[^\n]{0,200}[\u2066-\u2069][^\n'"\]]{0,200}[\u2066-\u2069]/, 'characters reorder how the code reads'],
-] as const
+/** Each has texts of which one must be there, since looking for those is far cheaper than the pattern. */
+const HIDING: [clues: string[], pattern: RegExp, what: string][] = [
+  [[' '.repeat(300), '\t'.repeat(100)], /\S[ \t]{100}[ \t]*[\w$(;]/, 'code is pushed out of sight by blanks'],
+  [['!+[]'], /[[\]()!+]{300}/, 'code is written in punctuation alone'],
+  [
+    ['\u202E'],
+    /\u202E[^\n]{0,200}[\u2066-\u2069][^\n'"\]]{0,200}[\u2066-\u2069]/,
+    'characters reorder how the code reads',
+  ],
+]
 
 /** Whether a value has a stretch that no person typed: an identifier such as `hf_model_name_v2` has none. */
 function looksRandom(value: string): boolean {
   if (MADE_UP.test(value)) return false
   return (value.replace(/[-_+/](?=[a-z]*[A-Z\d])/g, '').match(/[A-Za-z\d]{16,}/g) ?? []).some(run => {
     const switches = run.match(/\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z](?![a-z]{2})/g)?.length ?? 0
-    return switches >= Math.max(4, run.length / 8) && new Set(run).size >= 8
+    return (switches >= Math.max(4, run.length / 8) || /[\da-f]{32}/.test(run)) && new Set(run).size >= 8
   })
 }
 
@@ -113,7 +118,10 @@ function judgeHiding(file: string, text: string): Hit[] {
     site: { file, offset },
     message: `Here ${what}.`,
   })
-  const hits = HIDING.flatMap(([pattern, what]) => (text.search(pattern) < 0 ? [] : hit(text.search(pattern), what)))
+  const hits = HIDING.flatMap(([clues, pattern, what]) => {
+    const offset = clues.some(clue => text.includes(clue)) ? text.search(pattern) : -1
+    return offset < 0 ? [] : hit(offset, what)
+  })
   if (text.includes('_0x') && new Set(text.match(OBFUSCATED_NAME)).size >= MIN_OBFUSCATED_NAMES)
     hits.push(hit(text.search(OBFUSCATED_NAME), "the names are an obfuscator's"))
   return hits
