@@ -29,9 +29,12 @@ export function findCell(scope: Scope | undefined, name: string): Cell | undefin
 /** What in these values could change a verdict: secrets, downloads, URLs. Empty where there is nothing. */
 export function whatMatters(values: readonly Value[]): string {
   let found = ''
-  visitDeep(values, 48, ({ taints, texts, refs }) => {
+  visitDeep(values, 24, ({ taints, texts, refs }) => {
     for (const { kind, name } of taints) if (kind === 'secret' || kind === 'remote') found += `${name} `
-    for (const content of texts) if (content.length < 2048) found += /^(?:http|ws)s?:\/\/[^/]+/.exec(content)?.[0] ?? ''
+    for (const content of texts) {
+      if (content.length > 12 && content.length < 512 && content.includes('://'))
+        found += /^\w+:\/\/[^/]+/.exec(content)?.[0] ?? ''
+    }
     for (const target of refs) if (target.kind === 'api' && target.name === 'process.env') found += 'env '
   })
   return found

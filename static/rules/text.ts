@@ -15,6 +15,7 @@ export interface WrittenSecret {
 }
 
 const KEY_SHAPES = new RegExp(KEY_SHAPE.source, 'g')
+const IN_A_KEY = /[\w.:-]/
 const PEM_START = /-----BEGIN [A-Z ]*PRIVATE KEY/g
 const NAMED_VALUE =
   /(?:key|token|secret|passw(?:or)?d|mnemonic|phrase)["']?[ \t]{0,4}[:=][ \t]{0,4}["'`]([^"'`\n]{20,200})["'`]/gi
@@ -58,9 +59,23 @@ function judgeNamed(name: string, value: string): Pick<WrittenSecret, 'rule' | '
   }
 }
 
+/** Tries the catalogue's pattern only near a digit inside a long word, which is several times faster than everywhere. */
+function* keysIn(text: string): Generator<{ value: string; offset: number }> {
+  const clue = /\d(?:[A-Za-z\d]{8}|(?<=[A-Za-z\d]{9}))/g
+  for (let done = 0; clue.test(text); done = clue.lastIndex) {
+    let [start, end] = [clue.lastIndex, clue.lastIndex]
+    while (start > done && IN_A_KEY.test(text.charAt(start - 1))) start--
+    while (IN_A_KEY.test(text.charAt(end))) end++
+    if (end - start > 20)
+      for (const { 0: value, index } of text.slice(start, end).matchAll(KEY_SHAPES))
+        yield { value, offset: start + index }
+    clue.lastIndex = end
+  }
+}
+
 export function findSecrets(text: string): WrittenSecret[] {
   const found: WrittenSecret[] = []
-  for (const { 0: value, index: offset } of text.matchAll(KEY_SHAPES)) {
+  for (const { value, offset } of keysIn(text)) {
     const issuer = issuerByPrefix(value)
     if (!looksRandom(value.slice(issuer?.prefix.length))) continue
     const rule = OFTEN_PUBLIC.test(value) ? 'possible-secret' : 'hardcoded-secret'

@@ -4,7 +4,7 @@
 // folder named owner+name, owner__name, owner/name or name. FOLDER is where @nodesecure/js-x-ray is installed.
 import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
+
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
@@ -120,7 +120,7 @@ function speed() {
   const ours = timed(NODE, CLI, 'scan', ...plugins.map(({ folder }) => folder))
   line('stakeout', ours)
   if (!values.peer) return console.log('  Give --peer to compare with js-x-ray.')
-  const entry = pathToFileURL(createRequire(resolve(values.peer, 'index.js')).resolve('@nodesecure/js-x-ray')).href
+  const entry = pathToFileURL(resolve(values.peer, 'node_modules', '@nodesecure', 'js-x-ray', 'dist', 'index.js')).href
   const list = join(writeTree(scratchDir(), { list: files.map(({ path }) => path) }), 'list')
   const theirs = timed(NODE, '--input-type=module', '--eval', PEER_SCRIPT, entry, list)
   line('js-x-ray', theirs)
