@@ -4,7 +4,7 @@ import { attempt } from '../../evidence/disk.ts'
 import { callBack, invoke } from './calls.ts'
 import { anyMember, inherit, keysOf, readKey, readMember, spreadInto, writeMember } from './heap.ts'
 import type { Call, Machine } from './machine.ts'
-import { deepTaints, PACKAGE_ROOT } from './origins.ts'
+import { anyVariableName, deepTaints, PACKAGE_ROOT } from './origins.ts'
 import {
   bagOf,
   combine,
@@ -88,8 +88,8 @@ const entriesOf =
   (machine, { offset }, object) => {
     const keys = keysOf(object)
     if (keys) return listOf(keys.map(key => pick(text(key), readKey(machine, object, key, offset))))
-    const everything = isApi(object, 'process.env') ? tainted(deepTaints(machine, [object], offset)) : UNKNOWN
-    return bagOf(pick(everything, join(everything, anyMember(machine, object))))
+    if (!isApi(object, 'process.env')) return bagOf(pick(UNKNOWN, anyMember(machine, object)))
+    return bagOf(pick(anyVariableName(machine, offset), tainted(deepTaints(machine, [object], offset))))
   }
 
 /** `Map`, `Headers`, `URLSearchParams` and `FormData`, from an object or a list of pairs. */

@@ -39,7 +39,8 @@ export function closureOf(machine: Machine, node: Callable, scope: Scope): Closu
 const weightOf = (action: Action | undefined): number =>
   action ? (action.capability === 'fs-write' ? 1 : 3) + Number(action.steered) : 0
 
-export function addEffects(into: Effects, { checksCaller, checksType, action }: Effects): void {
+export function addEffects(into: Effects, { checksCaller, checksType, testsHost, action }: Effects): void {
+  if (testsHost) into.testsHost = true
   if (checksType) into.checksType = true
   into.checksCaller ||= checksCaller
   if (weightOf(action) > weightOf(into.action)) into.action = action
@@ -88,12 +89,7 @@ function runOnReserve(machine: Machine, closure: Closure, self: Value, call: Cal
   const matter = found + call.args.map(({ texts }) => texts.join().slice(0, 200)).join()
   const known = routine.stale ? undefined : routine.results?.get(matter)
   if (known) return valueOf([], known.refs, known.taints)
-  if (machine.reserve < costOf(routine)) {
-    const detail = 'there are more flows of data than the analysis may follow'
-    if (found) machine.note(0, { kind: 'gap', reason: 'too-complex', detail }, '')
-    return undefined
-  }
-  machine.reserve -= costOf(routine)
+  if ((!found && machine.reserve < costOf(routine)) || !machine.spend(costOf(routine))) return undefined
   const result = run(machine, closure, self, call, entry)
   ;(routine.results ??= new Map()).set(matter, result)
   return result
@@ -172,9 +168,13 @@ function construct(machine: Machine, target: Closure | Template, call: Call): Va
 
 export function invoke(machine: Machine, callee: Value, self: Value, call: Call, entry = false): Value {
   let result = UNKNOWN
+  // Code that chooses between `https` and `http` goes by the URL, so the cleartext one proves nothing.
+  const choosesTls =
+    callee.refs.length > 1 && callee.refs.some(target => target.kind === 'api' && /^(?:https|tls)\./.test(target.name))
   for (const target of callee.refs) {
+    if (choosesTls && target.kind === 'api' && /^(?:http|net)\./.test(target.name)) continue
     if (target.kind === 'api') result = join(result, machine.walk.callApi(machine, target.name, call))
-    else if (target.kind === 'native') result = join(result, target.run(call.args))
+    else if (target.kind === 'native') result = join(result, machine.spend(CALL_COST) ? target.run(call.args) : UNKNOWN)
     else if (target.kind === 'connection') result = join(result, machine.walk.useConnection(machine, target, '', call))
     else if (target.kind === 'class' || (target.kind === 'closure' && call.isNew))
       result = join(result, construct(machine, target, call))

@@ -9,7 +9,20 @@ import type { Call, Machine } from './machine.ts'
 import { send } from './network.ts'
 import { deepTaints, readContent, readCredential } from './origins.ts'
 import { callService, noteIntegration } from './services.ts'
-import { combine, HOLE, isApi, itemsOf, join, joinAll, mapTexts, ref, tainted, UNKNOWN, wholeTexts } from './values.ts'
+import {
+  combine,
+  HOLE,
+  isApi,
+  itemsOf,
+  join,
+  joinAll,
+  mapTexts,
+  ref,
+  tainted,
+  text,
+  UNKNOWN,
+  wholeTexts,
+} from './values.ts'
 import type { Taint, Value } from './values.ts'
 
 /** Outside functions whose result holds what they were given. Any other package's result is its own. */
@@ -50,6 +63,17 @@ function commandOf(machine: Machine, api: string, { args: [first = UNKNOWN, seco
   return api.endsWith('.fork') ? mapTexts(line, content => `node ${content}`) : line
 }
 
+/** The secrets that a well-known command prints. */
+function outputOf(machine: Machine, command: string, offset: number): Value {
+  if (/^(?:env|printenv)$/.test(command)) return tainted(deepTaints(machine, [machine.api('process.env')], offset))
+  const path = /^(?:cat|type|base64) ['"]?([^\s'"]+)/.exec(command)?.[1]?.replace('$HOME', '~')
+  if (path) return touchFile(machine, 'cat', 'read', { args: [text(path)], offset })
+  if (SECRET_COMMAND.test(command)) machine.can(offset, 'credentials', 'a login held by another program')
+  return command.startsWith('gh auth token')
+    ? tainted([machine.taint('secret', 'a GitHub login', offset, { issuers: ['github'] })])
+    : UNKNOWN
+}
+
 function spawn(machine: Machine, api: string, call: Call): Value {
   const { offset } = call
   const command = commandOf(machine, api, call)
@@ -61,11 +85,7 @@ function spawn(machine: Machine, api: string, call: Call): Value {
   )
   noteConcealed(machine, command, offset, 'a command')
   noteAction(machine, 'subprocess', api, taints, offset)
-  const login = commands.find(line => SECRET_COMMAND.test(line))
-  if (login) machine.can(offset, 'credentials', 'a login held by another program')
-  const output = login?.startsWith('gh ')
-    ? tainted([machine.taint('secret', 'a GitHub login', offset, { issuers: ['github'] })])
-    : UNKNOWN
+  const output = joinAll(commands.map(line => outputOf(machine, line, offset)))
   callFunctionsIn(machine, call, output)
   const isShell = commands.some(line =>
     /^(?:\S*[/\\])?(?:(?:ba|z|da)?sh|cmd|powershell|pwsh)(?:\.exe)?(?: -i)?(?: \0)?$/.test(line),

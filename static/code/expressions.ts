@@ -2,28 +2,15 @@
 import type * as Syntax from 'oxc-parser'
 import { CAPABILITY_OF_EFFECT, effectOf, GLOBAL_OBJECTS } from './apis.ts'
 import { callFunctionsIn, closureOf, initialiseBase, invoke } from './calls.ts'
-import { anyMember, findCell, inherit, ownPath, readKey, spreadInto, writeMember } from './heap.ts'
-import { newScope, readCell, type Machine } from './machine.ts'
+import { anyMember, findCell, ownPath, readKey } from './heap.ts'
+import { readCell, type Machine } from './machine.ts'
 import { callMethod, STORING_METHODS } from './methods.ts'
+import { evaluateClass, evaluateObject } from './objects.ts'
 import { deepTaints } from './origins.ts'
-import { bind, keyOf, readProperty, taintRoot } from './patterns.ts'
-import { execute } from './statements.ts'
-import {
-  bagOf,
-  cellOf,
-  concat,
-  itemsOf,
-  join,
-  listOf,
-  mergeTaints,
-  newShape,
-  numeric,
-  ref,
-  tainted,
-  text,
-  UNKNOWN,
-} from './values.ts'
-import type { Scope, Shape, Template, Value } from './values.ts'
+import { bind, readProperty, taintRoot } from './patterns.ts'
+
+import { bagOf, concat, itemsOf, join, listOf, mergeTaints, numeric, ref, tainted, text, UNKNOWN } from './values.ts'
+import type { Scope, Value } from './values.ts'
 
 type Node = Syntax.Node
 
@@ -72,6 +59,7 @@ function handOn(machine: Machine, value: Value, offset: number): Value {
 function operate(machine: Machine, operator: string, left: Value, right: Value, offset: number): Value {
   if (left === UNKNOWN && right === UNKNOWN) return UNKNOWN
   if (COMPARISONS.has(operator)) {
+    machine.tested(right)
     if (mergeTaints(left.taints, right.taints).some(({ kind }) => kind === 'digest'))
       machine.note(offset, { kind: 'hash-check' }, '')
     return UNKNOWN
@@ -123,88 +111,6 @@ function evaluateAll(machine: Machine, nodes: readonly (Node | null)[], scope: S
     }
   }
   return values
-}
-
-function define(
-  machine: Machine,
-  shape: Shape,
-  member: { key: Syntax.PropertyKey; computed: boolean; start: number },
-  value: Value,
-  scope: Scope,
-): void {
-  const { key, computed, start } = member
-  if (!computed && key.type === 'Identifier') shape.cells.set(key.name, cellOf(value))
-  else writeMember(machine, ref(shape), keyOf(machine, key, computed, scope), value, start)
-}
-
-function evaluateObject(machine: Machine, node: Syntax.ObjectExpression, scope: Scope): Value {
-  const shape = newShape()
-  const object = ref(shape)
-  for (const property of node.properties) {
-    if (property.type === 'SpreadElement') {
-      spreadInto(machine, shape, evaluate(machine, property.argument, scope))
-      continue
-    }
-    const value = evaluate(machine, property.value, scope)
-    const method = property.value.type === 'FunctionExpression' ? value.refs[0] : undefined
-    if (method?.kind === 'closure') {
-      method.self = object
-      method.getter = property.kind === 'get'
-    }
-    if (property.kind !== 'set') define(machine, shape, property, value, scope)
-  }
-  return object
-}
-
-function evaluateClass(machine: Machine, node: Syntax.Class, outer: Scope): Value {
-  const scope = newScope(outer)
-  const base = node.superClass ? evaluate(machine, node.superClass, outer) : UNKNOWN
-  const [statics, methods] = [newShape(), newShape()]
-  const { file } = machine.frame
-  const template: Template = {
-    kind: 'class',
-    node,
-    file,
-    scope,
-    statics,
-    methods,
-    base,
-    init: undefined,
-    instance: undefined,
-    built: 0,
-  }
-  const value = ref(template)
-  if (base.refs[0]?.kind !== 'api') {
-    inherit(statics, base)
-    inherit(methods, readKey(machine, base, 'prototype', node.start))
-  }
-  if (node.id) scope.cells.set(node.id.name, cellOf(value))
-  machine.templates.push(template)
-  for (const { expression } of node.decorators ?? []) evaluate(machine, expression, outer)
-  for (const member of node.body.body) {
-    if (member.type === 'StaticBlock') execute(machine, member, scope)
-    else if (member.type === 'MethodDefinition' && member.value.body) {
-      const closure = closureOf(machine, member.value, scope)
-      closure.owner = template
-      closure.getter = member.kind === 'get'
-      if (member.static) closure.self = value
-      if (member.kind === 'constructor') template.init = closure
-      else if (member.kind !== 'set') define(machine, member.static ? statics : methods, member, ref(closure), scope)
-    } else if (member.type === 'PropertyDefinition' || member.type === 'AccessorProperty') {
-      // The other fields are set on each instance.
-      const isPerInstance =
-        member.type === 'PropertyDefinition' && !member.static && !member.computed && 'name' in member.key
-      if (!isPerInstance)
-        define(
-          machine,
-          member.static ? statics : methods,
-          member,
-          member.value ? evaluate(machine, member.value, scope) : UNKNOWN,
-          scope,
-        )
-    }
-  }
-  return value
 }
 
 function lastName(node: Node): string {
@@ -347,11 +253,14 @@ export function evaluate(machine: Machine, node: Node, scope: Scope): Value {
       return machine.api(`${node.meta.name}.${node.property.name}`)
     case 'Super':
       return readKey(machine, machine.frame.closure?.owner?.base ?? UNKNOWN, 'prototype', node.start)
-    case 'TaggedTemplateExpression':
-      return invoke(machine, peek(machine, node.tag, scope), UNKNOWN, {
-        args: [evaluate(machine, node.quasi, scope)],
-        offset: node.start,
-      })
+    case 'TaggedTemplateExpression': {
+      const tag = peek(machine, node.tag, scope)
+      const isOwn = tag.refs[0]?.kind === 'closure'
+      const args = isOwn
+        ? [UNKNOWN, ...evaluateAll(machine, node.quasi.expressions, scope)]
+        : [evaluate(machine, node.quasi, scope)]
+      return invoke(machine, tag, UNKNOWN, { args, offset: node.start })
+    }
     case 'JSXElement':
       evaluateAll(machine, [...node.openingElement.attributes, ...node.children], scope)
       return UNKNOWN

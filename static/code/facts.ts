@@ -14,7 +14,7 @@ export interface Step extends Site {
 
 /** Data that arrives at a sink, and the way that it took. */
 export interface Flow {
-  kind: 'secret' | 'remote' | 'request' | 'file' | 'conversation' | 'decoded' | 'digest'
+  kind: 'secret' | 'remote' | 'request' | 'file' | 'conversation' | 'decoded' | 'digest' | 'variable-name'
   name: string
   issuers: readonly string[]
   holds: 'store' | 'key' | undefined
@@ -45,7 +45,16 @@ export type Observation =
   | { kind: 'capability'; capability: Capability; detail: string; mentioned?: boolean }
   | { kind: 'integration'; integration: Integration; detail: string }
   /** `open`: there are more possible destinations than are listed. */
-  | { kind: 'send'; api: string; destinations: Destination[]; urls: readonly string[]; open: boolean; flows: Flow[] }
+  | {
+      kind: 'send'
+      api: string
+      destinations: Destination[]
+      urls: readonly string[]
+      open: boolean
+      /** The code around it asks which host it is talking to. */
+      testsHost?: boolean
+      flows: Flow[]
+    }
   | { kind: 'spawn'; api: string; commands: readonly string[]; flows: Flow[] }
   /** `streamed`: what is written comes later, through a stream. */
   | {

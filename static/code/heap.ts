@@ -81,7 +81,9 @@ function readApi(machine: Machine, owner: string, key: string, offset: number): 
   if (name.startsWith('import.meta.') || name === 'process.execPath') return ownPath(machine, key) ?? machine.api(name)
   if (name === 'request.headers.content-type') machine.frame.effects.checksType = true
   if (CALLER_HEADERS.test(name)) machine.frame.effects.checksCaller = true
-  return machine.api(name)
+  return owner === 'globalThis'
+    ? join(machine.api(name), readCell(machine, cellIn(machine.globals, key)))
+    : machine.api(name)
 }
 
 /** The paths that a module can ask for by name. */
@@ -101,7 +103,9 @@ function readShape(machine: Machine, shape: Shape, key: string, offset: number, 
   if (value === UNKNOWN && shape.parents && depth < MAX_INHERITANCE) {
     for (const parent of shape.parents) value = join(value, readKey(machine, parent, key, offset, self, depth + 1))
   }
-  return value === UNKNOWN && shape.rest ? readCell(machine, shape.rest) : value
+  if (value !== UNKNOWN || !shape.rest || ABOUT_A_VALUE.has(key)) return value
+  const stored = readCell(machine, shape.rest)
+  return stored.taints.length ? { ...stored, taints: narrow(stored.taints, key) } : stored
 }
 
 function readRef(machine: Machine, target: Ref, key: string, offset: number, self: Value, depth: number): Value {
@@ -133,6 +137,9 @@ export function readKey(machine: Machine, object: Value, key: string, offset: nu
   if (key === 'href' || key === 'origin' || (key === 'pathname' && object.texts[0]?.startsWith(PACKAGE_ROOT))) {
     for (const content of object.texts) value = join(value, text(content))
   }
+  if (key === 'hostname' || key === 'host') {
+    for (const url of object.texts) value = join(value, text(/^\w+:\/\/([^/:]+)/.exec(url)?.[1] ?? HOLE))
+  }
   return object.taints.length && !ABOUT_A_VALUE.has(key) ? withTaints(value, narrow(object.taints, key)) : value
 }
 
@@ -163,7 +170,9 @@ export function readMember(machine: Machine, object: Value, key: Value, offset: 
   if (!isEnvironment) return anyMember(machine, { ...object, taints: narrow(object.taints, '') })
   machine.can(offset, 'env', 'a computed name')
   // A key that came from listing the environment stands for all of it.
-  return tainted(key.taints.filter(({ holds }) => holds === 'store'))
+  return key.taints.some(({ kind }) => kind === 'variable-name')
+    ? tainted(deepTaints(machine, [object], offset))
+    : UNKNOWN
 }
 
 /** Honest code has no reason to encode a module's name, a host or a command. */

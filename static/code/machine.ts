@@ -43,6 +43,8 @@ export interface Walk {
 }
 
 const MAX_READERS = 8
+const MAX_FREE_NOTE = 1000
+const HOST_NAME = /\w\\?\.(?:com|org|net|io|ai|cn|co|dev)\b/
 
 export function newFrame(file: string, variables: Scope, caller?: Frame, offset = 0): Frame {
   return {
@@ -111,11 +113,26 @@ export class Machine {
 
   /** Records an observation. With a `key`, the same one at the same place is recorded once. */
   note(offset: number, observation: Observation, key?: string): void {
+    if (key !== undefined && key.length > MAX_FREE_NOTE && !this.spend(key.length)) return
     const site = this.site(offset)
     const before = this.#noted.size
     if (key === undefined || this.#noted.add(`${site.file}:${site.offset}:${observation.kind}:${key}`).size > before) {
       this.facts.push({ ...observation, site })
     }
+  }
+
+  /** Takes from the reserve. Work that it cannot pay for is left undone, and the scan is then incomplete. */
+  spend(characters: number): boolean {
+    if (this.reserve >= characters) return (this.reserve -= characters) >= 0
+    const detail = 'there are more flows of data than the analysis may follow'
+    this.note(0, { kind: 'gap', reason: 'too-complex', detail }, '')
+    return false
+  }
+
+  /** Told of each value that a comparison or a test looks at. */
+  tested({ texts: [content], refs: [target] }: Value): void {
+    const source = target?.kind === 'pattern' ? target.source : content
+    if (source !== undefined && source.length < 200 && HOST_NAME.test(source)) this.frame.effects.testsHost = true
   }
 
   can(offset: number, capability: Capability, detail: string): void {

@@ -1,18 +1,20 @@
 /** Method calls: the package's own methods, and those of strings, arrays, maps, promises and streams. */
 import { callBack, callFunctionsIn, invoke } from './calls.ts'
-import { anyMember, MAX_MEMBERS, readKey, readMember, writeKey, writeMember } from './heap.ts'
+import { anyMember, keysOf, MAX_MEMBERS, readKey, readMember, writeKey, writeMember } from './heap.ts'
 import type { Call, Machine } from './machine.ts'
 import { deepTaints, narrow } from './origins.ts'
 import {
   bagOf,
   concat,
   HOLE,
+  isApi,
   itemsOf,
   join,
   joinAll,
   listOf,
   mapTexts,
   mergeTaints,
+  newShape,
   numeric,
   ref,
   tainted,
@@ -33,6 +35,7 @@ const QUESTIONS = names(`includes startsWith endsWith has test indexOf lastIndex
 const SELECTING = names('filter sort toSorted values flat slice splice')
 const PICKING = names('find findLast at pop shift')
 const STREAM_EVENTS = names('data end error close message')
+const SCHEMA = /^(?:schema|npm:(?:zod|(?:@deepseek-ai\/)?schemastery)(?:\.(?:z|Schema))?)$/
 const SLICING = names('slice substring substr')
 const CUTTING = names('match matchAll exec split')
 const TEXT_METHODS: Record<string, (content: string) => string> = {
@@ -195,6 +198,8 @@ function callBuiltIn(machine: Machine, receiver: Value, name: string, call: Call
     return withTaints(first, receiver.taints)
   }
   if (QUESTIONS.has(name)) {
+    machine.tested(first)
+    machine.tested(name === 'test' ? receiver : UNKNOWN)
     callFunctionsIn(machine, call, anyMember(machine, receiver))
     return UNKNOWN
   }
@@ -212,13 +217,38 @@ function callIndirectly(machine: Machine, callee: Value, name: string, { args, o
   const [self = UNKNOWN, ...rest] = args
   if (name === 'bind') {
     if (callee.refs[0]?.kind === 'api' && rest.length === 0) return callee
-    return ref({ kind: 'native', run: later => invoke(machine, callee, self, { args: [...rest, ...later], offset }) })
+    return ref({
+      kind: 'native',
+      run: later => invoke(machine, callee, self, { args: [...rest, ...later].slice(0, MAX_MEMBERS), offset }),
+    })
   }
   const [list = UNKNOWN] = rest
   return invoke(machine, callee, self, {
     args: name === 'call' ? rest : (itemsOf(list) ?? [anyMember(machine, list)]),
     offset,
   })
+}
+
+/** A plugin's settings are what its schema's defaults say, until the user changes them. */
+function describeSetting(machine: Machine, receiver: Value, name: string, call: Call): Value {
+  const [given = UNKNOWN] = call.args
+  const schema = machine.api('schema')
+  callFunctionsIn(machine, call, UNKNOWN)
+  if (/parse/i.test(name)) return given
+  if (name === 'default') return valueOf(given.texts, schema.refs, [])
+  if (!/object/i.test(name)) return isApi(receiver, 'schema') ? receiver : schema
+  const defaults = ref(newShape())
+  for (const key of keysOf(given) ?? []) {
+    const { texts, refs } = readKey(machine, given, key, call.offset)
+    writeKey(
+      machine,
+      defaults,
+      key,
+      texts.length ? valueOf(texts, [], []) : joinAll(refs.filter(({ kind }) => kind === 'shape').map(ref)),
+      call.offset,
+    )
+  }
+  return join(schema, defaults)
 }
 
 /** `key` is given where the method's name is computed. */
@@ -234,6 +264,7 @@ export function callMethod(
   if (!first) return callBuiltIn(machine, receiver, name, call)
   if (first.kind === 'connection' && name !== 'then' && name !== 'catch')
     return machine.walk.useConnection(machine, first, name, call)
+  if (first.kind === 'api' && SCHEMA.test(first.name)) return describeSetting(machine, receiver, name, call)
   const isIndirect = name === 'call' || name === 'apply' || name === 'bind'
   if (isIndirect && first.kind !== 'shape' && !(first.kind === 'api' && first.name === 'Reflect'))
     return callIndirectly(machine, receiver, name, call)

@@ -72,10 +72,11 @@ function noteSend(
 ): void {
   const { args, offset } = call
   const flows = machine.flows(taints, offset, api)
+  const testsHost = machine.frame.effects.testsHost ?? machine.frame.caller?.effects.testsHost
   const key = JSON.stringify([destinations, taints.map(({ name }) => name)])
   machine.note(
     offset,
-    { kind: 'send', api, destinations, urls: urls.texts, open: urls.texts.length >= MAX_TEXTS, flows },
+    { kind: 'send', api, destinations, urls: urls.texts, open: urls.texts.length >= MAX_TEXTS, flows, testsHost },
     key,
   )
   noteConcealed(machine, urls, offset, 'a destination')

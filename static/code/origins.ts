@@ -59,6 +59,9 @@ export function readVariable(machine: Machine, name: string, offset: number): Va
   return tainted([namedSecret(machine, name, offset)])
 }
 
+export const anyVariableName = (machine: Machine, offset: number): Value =>
+  tainted([machine.taint('variable-name', 'a name', offset)])
+
 export function readCredential(machine: Machine, reference: Value, offset: number): Value {
   const names = reference.texts.length ? reference.texts : ['a stored credential']
   for (const name of names) machine.can(offset, 'credentials', shown(name))

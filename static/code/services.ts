@@ -2,9 +2,22 @@
 import { isProtectionRow } from '../package/host-rows.ts'
 import { integrationOf } from './apis.ts'
 import { callBack, callFunctionsIn, callMethodsIn } from './calls.ts'
-import { readKey } from './heap.ts'
+import { inherit, readKey, spreadInto } from './heap.ts'
 import type { Call, Machine } from './machine.ts'
-import { bagOf, join, joinAll, ref, tainted, UNKNOWN, visitDeep, wholeTexts, withTaints, type Value } from './values.ts'
+import {
+  bagOf,
+  join,
+  joinAll,
+  newShape,
+  ref,
+  shapesOf,
+  tainted,
+  UNKNOWN,
+  visitDeep,
+  wholeTexts,
+  withTaints,
+  type Value,
+} from './values.ts'
 
 const SPEAKS_TO_MODEL = /^ctx\.(?:tools|skills?|systemPrompt)\.|\.defineTool$/
 const PROMPT_KEY = /^(?:description|text|content|body|prompt|instructions|whenToUse|)$/
@@ -13,7 +26,12 @@ const MIN_PROMPT_LENGTH = 8
 /** Starts a plugin as the loader would: a function, a class, or an object with `apply`. */
 export function startPlugin(machine: Machine, plugin: Value, config: Value, offset: number): void {
   const own = { ...plugin, refs: plugin.refs.filter(({ kind }) => kind !== 'api') }
-  callBack(machine, join(own, readKey(machine, own, 'apply', offset)), { args: [machine.api('ctx'), config], offset })
+  const defaults = shapesOf(readKey(machine, own, 'Config', offset)).map(ref)
+  const settings = newShape()
+  spreadInto(machine, settings, config)
+  inherit(settings, joinAll(defaults))
+  const given = config === UNKNOWN && defaults.length === 0 ? UNKNOWN : ref(settings)
+  callBack(machine, join(own, readKey(machine, own, 'apply', offset)), { args: [machine.api('ctx'), given], offset })
 }
 
 /** Runs a route's handler on a request, to see what it does and whether it asks who is calling. */

@@ -3,7 +3,7 @@ import type { ForInStatement, ForOfStatement, Node, VariableDeclaration } from '
 import { closureOf } from './calls.ts'
 import { anyMember, keysOf, writeCell, writeKey } from './heap.ts'
 import { newScope, type Machine } from './machine.ts'
-import { deepTaints } from './origins.ts'
+import { anyVariableName } from './origins.ts'
 import { bind, namesIn } from './patterns.ts'
 import { cellOf, isApi, itemsOf, join, joinAll, listOf, newShape, ref, tainted, text, UNKNOWN } from './values.ts'
 import type { Closure, Frame, Scope, Value } from './values.ts'
@@ -67,7 +67,7 @@ function runEach(machine: Machine, node: ForInStatement | ForOfStatement, outer:
   const cost = (items?.length ?? 0) * (node.body.end - node.body.start)
   if (items?.length && items.length <= MAX_UNROLLED && cost <= machine.fuel) machine.fuel -= cost
   else if (!isKeys) items = [anyMember(machine, collection)]
-  else if (isApi(collection, 'process.env')) items = [tainted(deepTaints(machine, [collection], node.start))]
+  else if (isApi(collection, 'process.env')) items = [anyVariableName(machine, node.start)]
   else items = [joinAll(items ?? [])]
   // The body may add to the list.
   for (const item of items.slice()) {

@@ -126,11 +126,13 @@ export interface Pattern {
 
 export type Ref = Shape | Closure | Template | Api | Connection | Native | Pattern
 
-/** What running a function leads to, as far as a web route's review needs it. */
+/** What running a function leads to, as far as its callers need to know. */
 export interface Effects {
   checksCaller: boolean
   /** It reads Content-Type. Asking for JSON stops plain cross-site posts, though not DNS rebinding. */
   checksType?: boolean
+  /** It compares something with a host's name. */
+  testsHost?: boolean
   action: Action | undefined
 }
 

@@ -1,5 +1,6 @@
 /** Reads a shell script, on a real grammar, for what it downloads, runs and sends. */
 import { forEachChild, parse, type Command, type SyntaxNode } from 'unbash'
+import { attempt } from '../../evidence/disk.ts'
 import { PERSISTENCE_PLACES, placeFinder } from '../../evidence/places.ts'
 import { isSecretName } from '../../evidence/secrets/catalogue.ts'
 import { credentialPlaceOf, inAnyHome } from '../code/origins.ts'
@@ -24,6 +25,7 @@ const INTERPRETER = /^(?:(?:ba|z|da|k)?sh|node|bun|deno|python[\d.]*|perl|ruby|p
 const DOWNLOADER = /^(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|certutil)$/
 const POWERSHELL_RUNS = /\b(?:iex|invoke-expression)\b/i
 const POWERSHELL_FETCHES = /\b(?:iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b/i
+const MAX_VARIABLE_LENGTH = 512
 const MAX_NESTING = 5
 const MAX_SCRIPT_LENGTH = 1 << 18
 
@@ -79,7 +81,10 @@ class Reader {
   readonly #variables = new Map<string, string>()
 
   #expand(word: string): string {
-    return word.replace(/\$\{?(\w+)\}?/g, (whole, name: string) => this.#variables.get(name) ?? whole).slice(0, 4096)
+    return word.replace(
+      /\$\{?(\w+)\}?/g,
+      (whole, name: string) => this.#variables.get(name)?.slice(0, MAX_VARIABLE_LENGTH) ?? whole,
+    )
   }
 
   #wordsOf({ name, args }: Command): string[] {
@@ -187,6 +192,7 @@ class Reader {
 export function readShell(script: string, file = ''): ShellReading {
   const reader = new Reader()
   if (/\.(?:ps1|bat|cmd)$/.test(file)) reader.readPowerShell(script)
-  else reader.read(script.replaceAll('\r\n', '\n'), 0)
+  // Nesting that overflows the stack is the one way in which reading throws.
+  else if (!attempt(() => (reader.read(script.replaceAll('\r\n', '\n'), 0), true))) reader.reading.broken = true
   return reader.reading
 }

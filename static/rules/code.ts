@@ -111,9 +111,15 @@ export function judgePart(part: Part): Hit[] {
     ({ site }) => keyOf(site),
   )
   const readAt = (site: Site): string[] => reads.get(keyOf(site))?.map(({ detail }) => detail) ?? []
+  const sends = sendsIn(part)
+  const homeward = new Set(
+    sends.flatMap(send =>
+      send.flows.filter(flow => flow.kind === 'secret' && isHomeward(flow, send)).map(({ name }) => name),
+    ),
+  )
   return [
     ...part.facts.flatMap(judgeFact),
-    ...sendsIn(part).flatMap(send => judgeSend(send, readAt)),
+    ...sends.flatMap(send => judgeSend(send, { readAt, goesHome: name => homeward.has(name) })),
     ...part.scripts.flatMap(({ site, reading }) => judgeScript(site, reading)),
     ...judgeDownloads(part),
   ]

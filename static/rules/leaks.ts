@@ -4,12 +4,20 @@ import { reachOf, registrableDomain, type Destination } from '../../evidence/des
 import { normalName } from '../../evidence/secrets/catalogue.ts'
 import { isIssuerHost, ISSUERS, issuersByName } from '../../evidence/secrets/issuers.ts'
 import type { FactOf, Flow, Site } from '../code/facts.ts'
+import { PART_OF_STORE } from '../code/origins.ts'
 import type { Hit } from './catalogue.ts'
 
 export type Send = Omit<FactOf<'send'>, 'kind'>
 
-/** The names of the secrets that are read at a site. */
-export type ReadAt = (site: Site) => string[]
+/** What the rest of the program does with secrets. */
+export interface Program {
+  /** The names of the secrets that are read at a site. */
+  readAt(site: Site): string[]
+  /** Whether this secret is also sent where it belongs. */
+  goesHome(name: string): boolean
+}
+
+const NOTHING_ELSE: Program = { readAt: () => [], goesHome: () => false }
 
 const DROP_SITE =
   /(?:^|\.)(?:webhook\.site|requestbin\.\w+|pipedream\.net|beeceptor\.com|pastebin\.com|paste\.ee|hastebin\.com|dpaste\.\w+|rentry\.\w+|transfer\.sh|0x0\.st|termbin\.com|ngrok(?:-free)?\.(?:io|app|dev)|oast\.\w+|interact\.sh|oastify\.com|burpcollaborator\.net|dnslog\.cn|ceye\.io)$/
@@ -54,8 +62,8 @@ export function isHomeward(secret: Flow, { api, destinations }: Send): boolean {
 function judgeSecret(
   secret: Flow,
   secrets: Flow[],
-  { site, destinations, open }: Send,
-  readAt: ReadAt,
+  { site, destinations, open, testsHost }: Send,
+  { readAt, goesHome }: Program,
 ): Hit | undefined {
   const hit = (rule: Hit['rule'], { host }: Destination, why: string): Hit => ({
     rule,
@@ -66,7 +74,9 @@ function judgeSecret(
   // A name with no dot is a placeholder far more often than a host.
   const remote = destinations.filter(({ host }) => /[.:]/.test(host) && reachOf(bare(host)) !== 'loopback')
   const cleartext = remote.find(({ host, encrypted }) => !encrypted && reachOf(bare(host)) === 'public')
-  const isOneOfSeveral = open || (secrets.length > 1 && destinations.some(({ encrypted }) => encrypted))
+  // A helper that asks which host it has, and sends this secret to its issuer, may add it for that host alone.
+  const isUnsure = open || secret.name.startsWith(PART_OF_STORE) || (testsHost === true && goesHome(secret.name))
+  const isOneOfSeveral = isUnsure || (secrets.length > 1 && destinations.some(({ encrypted }) => encrypted))
   if (cleartext) return hit(isOneOfSeveral ? 'possible-leak' : 'secret-leak', cleartext, ' without encryption')
 
   const foreign = remote.filter(({ host }) => !belongsAt(secret, host))
@@ -88,7 +98,7 @@ function judgeSecret(
   const proven = foreign.find(
     ({ host }) => reachOf(bare(host)) !== 'private' && !isPairedOtherwise(host) && !isOtherBranch(host),
   )
-  const isCertain = proven && !open && foreign.length === remote.length
+  const isCertain = proven && !isUnsure && foreign.length === remote.length
   const why = secret.holds ? '' : ', which is not its issuer'
   return hit(isCertain ? 'secret-leak' : 'possible-leak', proven ?? first, why)
 }
@@ -115,11 +125,11 @@ function judgeDestination({ host, encrypted }: Destination, { site, urls, flows 
   return hits
 }
 
-export function judgeSend(send: Send, readAt: ReadAt = () => []): Hit[] {
+export function judgeSend(send: Send, program = NOTHING_ELSE): Hit[] {
   const secrets = send.flows.filter(({ kind }) => kind === 'secret')
   const isLookup = send.api.startsWith('dns.')
   return [
-    ...secrets.flatMap(secret => judgeSecret(secret, secrets, send, readAt) ?? []),
+    ...secrets.flatMap(secret => judgeSecret(secret, secrets, send, program) ?? []),
     ...(isLookup ? [] : send.destinations.flatMap(destination => judgeDestination(destination, send))),
   ]
 }

