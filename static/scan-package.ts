@@ -117,7 +117,7 @@ function readPackage(
       .filter(({ rule, site }) => !(rule === 'possible-secret' && secretFiles.has(site.file))),
     ...written,
   ]
-  const loadsAnything = factsOf(host.facts, 'sign').some(({ sign }) => sign === 'computed-module')
+
   const client =
     [...files.roles].find(([, role]) => role === 'browser')?.[0] ??
     (dig(manifest, 'dsh', 'client') ? 'package.json' : undefined)
@@ -140,7 +140,7 @@ function readPackage(
     rows: host.rows
       .slice(0, MAX_LISTED)
       .map(row => ({ ...locator.place(row), action: row.action, id: field(row.id), name: field(row.name) })),
-    findings: findingsOf(hits, locator, loadsAnything),
+    findings: findingsOf(hits, locator, surface.loadsAnything),
     dependencies: [],
     coverage: {
       complete: !files.gaps.some(({ canRun }) => canRun),

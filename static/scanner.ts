@@ -16,6 +16,7 @@ const MAX_CRASHES = 4
 const NODE_FLAGS = [
   '--min-semi-space-size=32',
   '--max-semi-space-size=32',
+  '--initial-old-space-size=128',
   '--max-old-space-size=8192',
   '--no-warnings',
 ]

@@ -15,13 +15,14 @@ const WALK: Walk = { evaluate, runBody, invoke, callBack, callApi, useConnection
 
 /** How many times over the source may be walked. Code that cannot reach the host's secrets gets one walk. */
 const EFFORT = { thorough: 4, quick: 0 }
+export type Effort = keyof typeof EFFORT
 const STARTING_FUEL = 100_000
 const STARTING_RESERVE = 2_000_000
 
 export class Analysis {
   readonly #machine: Machine
 
-  constructor(sources: Sources, effort: keyof typeof EFFORT) {
+  constructor(sources: Sources, effort: Effort) {
     this.#machine = new Machine(sources, WALK, EFFORT[effort])
     this.#machine.fuel = STARTING_FUEL * EFFORT[effort]
     this.#machine.reserve = STARTING_RESERVE

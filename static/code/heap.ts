@@ -139,6 +139,8 @@ export function readKey(machine: Machine, object: Value, key: string, offset: nu
   }
   if (key === 'hostname' || key === 'host') {
     for (const url of object.texts) value = join(value, text(/^\w+:\/\/([^/:]+)/.exec(url)?.[1] ?? HOLE))
+    // A secret elsewhere in the URL is not in a host that is known in full.
+    if (value.texts.length && !value.texts.some(host => host.includes(HOLE))) return value
   }
   return object.taints.length && !ABOUT_A_VALUE.has(key) ? withTaints(value, narrow(object.taints, key)) : value
 }

@@ -3,7 +3,7 @@ import { posix } from 'node:path'
 import type { Role } from '../../evidence/scan-report.ts'
 import { isJsExpression, parseYaml } from '../../evidence/validate.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
-import { Analysis } from '../code/analyse.ts'
+import { Analysis, type Effort } from '../code/analyse.ts'
 import { factsOf, type Fact, type Site } from '../code/facts.ts'
 import { PACKAGE_ROOT } from '../code/origins.ts'
 import { HOLE, type Value } from '../code/values.ts'
@@ -16,6 +16,9 @@ import { programOf, readShell, type ShellReading } from './shell.ts'
 /** What a package manager runs on install. `prepare` joins them for a git dependency. */
 export const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall']
 const RUNS_JAVASCRIPT = /^(?:node|tsx|ts-node|bun|deno|)$/
+/** Code that cannot run is parsed only if it has one of these. Most of it is tests and stray browser bundles. */
+const WORTH_PARSING =
+  /process\.env(?!\.NODE_ENV)|\.credentials\b|child_process|homedir|webServer|\beval\(|\bfetch\(.http|https?\.(?:request|get)\(/
 const CLIENT_EXPORT = /^\.\/(?:client|browser)(?:$|[/.])/
 
 /** One program's worth of code, and what it does. */
@@ -51,7 +54,12 @@ export class Surface {
   }
 
   /** Analyses what `load` loads as one program. With `alone`, its imports are not followed. */
-  analyse(role: Role, load: (analysis: Analysis, part: Part) => void, alone = false): Part {
+  analyse(
+    role: Role,
+    load: (analysis: Analysis, part: Part) => void,
+    alone = false,
+    effort: Effort = isRuntime(role) && role !== 'browser' ? 'thorough' : 'quick',
+  ): Part {
     const files = this.#files
     const part: Part = { role, facts: [], scripts: [], rows: [], expressions: new Map() }
     const analysis = new Analysis(
@@ -70,7 +78,7 @@ export class Surface {
           return !this.#watch.fatal.has(file)
         },
       },
-      isRuntime(role) && role !== 'browser' ? 'thorough' : 'quick',
+      effort,
     )
     load(analysis, part)
     // A command may start more of the package's code, whose own commands are then read in turn.
@@ -257,14 +265,25 @@ export class Surface {
     this.analyse('browser', analysis => owners.forEach(owner => this.#loadClient(analysis, owner)))
   }
 
+  /** Whether the host code loads modules by computed names, so that a file which nothing names may still run. */
+  get loadsAnything(): boolean {
+    return this.parts.some(
+      ({ role, facts }) => role === 'host' && factsOf(facts, 'sign').some(({ sign }) => sign === 'computed-module'),
+    )
+  }
+
   /** Analyses each remaining file on its own, for the risk of the whole repository. */
   walkRest(): void {
+    const { loadsAnything } = this
     const commands = new Set(
       pathsIn(dig(this.#resolver.root.manifest, 'bin')).map(path => this.#resolver.fileOrSource(path, 'command')),
     )
     for (const file of this.#files.paths) {
       if (this.#analysed.has(file)) continue
       const role = commands.has(file) ? 'command' : this.#files.roleOf(file)
+      const mayRun = isRuntime(role) || (loadsAnything && role === 'unreached')
+      const isPlain = CODE_FILE.test(file) && !WORTH_PARSING.test(this.#files.text(file) ?? '')
+      if (isPlain && !mayRun) continue
       if (/cordis[\w.-]*\.ya?ml$/.test(file))
         this.analyse(
           isRuntime(role) ? 'unreached' : role,
@@ -272,7 +291,12 @@ export class Surface {
           true,
         )
       else if (CODE_FILE.test(file) || SHELL_FILE.test(file))
-        this.analyse(role, (analysis, part) => this.#runFile(analysis, part, file, SHELL_FILE.test(file)), true)
+        this.analyse(
+          role,
+          (analysis, part) => this.#runFile(analysis, part, file, SHELL_FILE.test(file)),
+          true,
+          isPlain ? 'quick' : undefined,
+        )
     }
   }
 }

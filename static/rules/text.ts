@@ -3,7 +3,7 @@ import { isSecret, KEY_SHAPE, normalName, PRIVATE_KEY } from '../../evidence/sec
 import { issuerByPrefix, issuersByName } from '../../evidence/secrets/issuers.ts'
 import type { Role } from '../../evidence/scan-report.ts'
 import { findInjections } from '../../judge/injection.ts'
-import { CODE_FILE } from '../package/files.ts'
+import { CODE_FILE, isRuntime } from '../package/files.ts'
 import { readShell } from '../package/shell.ts'
 import type { Hit } from './catalogue.ts'
 
@@ -16,6 +16,7 @@ export interface WrittenSecret {
 
 const KEY_SHAPES = new RegExp(KEY_SHAPE.source, 'g')
 const IN_A_KEY = /[\w.:-]/
+const SETTINGS_FILE = /(?:^|\/)(?:\.env[^/]*|[^/]*(?:config|settings|secrets?)[^/]*)$/
 const PEM_START = /-----BEGIN [A-Z ]*PRIVATE KEY/g
 const NAMED_VALUE =
   /(?:key|token|secret|passw(?:or)?d|mnemonic|phrase)["']?[ \t]{0,4}[:=][ \t]{0,4}["'`]([^"'`\n]{20,200})["'`]/gi
@@ -73,7 +74,8 @@ function* keysIn(text: string): Generator<{ value: string; offset: number }> {
   }
 }
 
-export function findSecrets(text: string): WrittenSecret[] {
+/** With `byName`, a value is also taken for a secret by the name that it is given. */
+export function findSecrets(text: string, byName = true): WrittenSecret[] {
   const found: WrittenSecret[] = []
   for (const { value, offset } of keysIn(text)) {
     const issuer = issuerByPrefix(value)
@@ -102,7 +104,7 @@ export function findSecrets(text: string): WrittenSecret[] {
         message: 'A private key is written here.',
       })
   }
-  for (const { 0: whole, 1: value = '', index } of text.matchAll(NAMED_VALUE)) {
+  for (const { 0: whole, 1: value = '', index } of byName ? text.matchAll(NAMED_VALUE) : []) {
     const name = (/\w*$/.exec(text.slice(Math.max(0, index - 40), index))?.[0] ?? '') + (/^\w+/.exec(whole)?.[0] ?? '')
     const verdict = judgeNamed(name, value)
     if (verdict) found.push({ ...verdict, offset: index + whole.length - value.length - 1, length: value.length })
@@ -144,7 +146,11 @@ function judgeHiding(file: string, text: string): Hit[] {
 
 export function judgeText(file: string, text: string, role: Role): Hit[] {
   return [
-    ...findSecrets(text).map(({ rule, offset, message }) => ({ rule, site: { file, offset }, message })),
+    ...findSecrets(text, isRuntime(role) || SETTINGS_FILE.test(file)).map(({ rule, offset, message }) => ({
+      rule,
+      site: { file, offset },
+      message,
+    })),
     ...(role === 'instructions' ? judgeInstructions(file, text) : []),
     ...(CODE_FILE.test(file) ? judgeHiding(file, text) : []),
   ]

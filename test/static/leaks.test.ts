@@ -232,6 +232,9 @@ const HONEST = {
   'a client that picks its module by the scheme': applying(
     `const url = new URL(${HOME}); require(url.protocol === 'https:' ? 'https' : 'http').request({ hostname: url.hostname, headers: { k: ${KEY} } })`,
   ),
+  'a look-up of the host of a URL with a key': applying(
+    `const url = new URL(${HOME} + '?' + ${KEY}); require('dns').lookup(url.hostname); fetch(url)`,
+  ),
   'a variable used again': applying(
     `let body = ${KEY}; fetch(${HOME}, { body }); body = 'ping'; fetch(${TO}, { body })`,
   ),

@@ -262,7 +262,7 @@ describe('coverage fails closed', () => {
   }
 
   test('but not for a file that cannot run', () => {
-    const { coverage, verdict } = scan({ 'test/broken.js': 'export function (' })
+    const { coverage, verdict } = scan({ 'test/broken.js': 'eval(' })
     assert.deepEqual([coverage.complete, coverage.gaps[0].canRun, verdict], [true, false, 'pass'])
   })
 
