@@ -17,6 +17,7 @@ const NODE_FLAGS = [
   '--min-semi-space-size=32',
   '--max-semi-space-size=32',
   '--initial-old-space-size=128',
+  '--no-parallel-scavenge',
   '--max-old-space-size=8192',
   '--no-warnings',
 ]

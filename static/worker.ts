@@ -1,5 +1,6 @@
 /** The process that reads targets. It takes a job a line on standard input and answers a line each. */
 import { createInterface } from 'node:readline'
+import { setFlagsFromString } from 'node:v8'
 import { writeAll } from '../evidence/disk.ts'
 import type { ScanReport } from '../evidence/scan-report.ts'
 import { messageOf, UserError } from '../evidence/words.ts'
@@ -29,4 +30,6 @@ async function serve(): Promise<void> {
   }
 }
 
+// A scan is usually over before the top compiler's work pays off. Set here, a flag that V8 lacks does no harm.
+setFlagsFromString('--invocation-count-for-turbofan=30000')
 void serve()
