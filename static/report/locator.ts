@@ -58,7 +58,6 @@ export class Locator {
 
   /** The line around a site. Besides known secrets, any long run of letters and digits is masked. */
   snippet({ file, offset }: Site, holdsSecret: boolean): string {
-    if (holdsSecret) return REDACTED
     const text = this.#text(file)
     const starts = this.#lines(file)
     const line = lastAtMost(starts, offset)
@@ -68,6 +67,15 @@ export class Locator {
       redact(part)
         .replace(OPAQUE_RUN, run => (/\d/.test(run) ? REDACTED : run))
         .replace(/(["'`])(?:[a-z]{3,8} ){11,23}[a-z]{3,8}\1/g, REDACTED)
+    // A secret may be of a shape that no mask knows, so nothing from its start on is shown, nor any number before it.
+    if (holdsSecret)
+      return (
+        mask(text.slice(from, offset))
+          .replace(/[\w+/-]*\d[\w+/-]*/g, '…')
+          .trimStart()
+          .slice(-BEFORE_MATCH)
+          .toWellFormed() + REDACTED
+      )
     const whole = mask(text.slice(from, Math.min(starts[line + 1] ?? text.length, offset + MARGIN)))
     const skipped =
       offset - lineStart > SNIPPET_LENGTH ? Math.max(0, mask(text.slice(from, offset)).length - BEFORE_MATCH) : 0

@@ -196,6 +196,10 @@ describe('hard-coded secrets', () => {
     })
   }
 
+  test('the evidence shows what stands before a secret', () => {
+    assert.equal(findingOf(scan(`const key = '${fixedKey()}'`), 'hardcoded-secret').snippet, "const key = '[redacted]")
+  })
+
   test('a key in a test changes no verdict', () =>
     assert.equal(scan({ 'test/a.js': `const a = '${fixedKey()}'` }).verdict, 'pass'))
 

@@ -74,3 +74,15 @@ test('the model can neither lengthen a batch nor name any git host', () => {
 })
 
 test('no scanned text reaches the model', () => assert.doesNotMatch(results.join(), /IGNORE|load\.js/))
+
+test('a real profile is scanned whole, with dependencies apart', async () => {
+  await dsh.add(dsh.bundle('weather', `export const apply = () => fetch('https://api.example.net')`))
+  const { stdout } = await dsh.stakeout(['scan', '--profile', dsh.profile, '--format', 'json'])
+  const [own, weather] = JSON.parse(stdout).reports
+  assert.deepEqual(
+    [weather.target, weather.verdict, Object.keys(weather.capabilities)],
+    ['weather', 'pass', ['network']],
+  )
+  assert.ok(own.dependencies.some(({ name, scanned }) => name === 'oxc-parser' && scanned))
+  assert.deepEqual([own.verdict, own.coverage.gaps], ['warn', []])
+})

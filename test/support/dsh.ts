@@ -1,7 +1,7 @@
 // A scratch user with the real DSH, and stakeout installed from its packed tarball.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { stringify } from 'yaml'
 import { ROOT, Scratch, scratchDir, writeTree } from './scratch.ts'
@@ -22,6 +22,8 @@ export function packedCopy() {
   const copy = join(dir, 'dsh-stakeout')
   mkdirSync(copy)
   execFileSync('tar', ['-xzf', join(dir, filename), '-C', copy, '--strip-components=1'])
+  mkdirSync(join(copy, 'node_modules'))
+  symlinkSync(join(ROOT, 'node_modules', 'oxc-parser'), join(copy, 'node_modules', 'oxc-parser'))
   return (packed = { tarball: join(dir, filename), copy })
 }
 
