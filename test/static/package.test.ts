@@ -1,8 +1,13 @@
 import assert from 'node:assert/strict'
 import { generateKeyPairSync } from 'node:crypto'
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, test } from 'node:test'
 import fc from 'fast-check'
 import { LIMITS } from '../../static/limits.ts'
+import { scanTree } from '../../static/scan-package.ts'
+import { readFolder } from '../../static/sources/folder.ts'
+import { scratchDir, writeTree } from '../support/scratch.ts'
 import {
   applying,
   bundle,
@@ -10,6 +15,7 @@ import {
   findingOf,
   fixedHex,
   fixedKey,
+  NO_CRASHES,
   rulesOf,
   scan,
   scanFiles,
@@ -264,6 +270,15 @@ describe('coverage fails closed', () => {
       }
     })
   }
+
+  test('unreadable', () => {
+    // A file that goes between the listing and the reading, since the tests may run as root, who can read any.
+    const folder = writeTree(scratchDir(), bundle())
+    const tree = readFolder(folder)
+    rmSync(join(folder, 'index.js'))
+    const { coverage, verdict } = scanTree(tree, { target: folder }, NO_CRASHES)
+    assert.deepEqual([coverage.complete, coverage.gaps[0].reason, verdict], [false, 'unreadable', 'warn'])
+  })
 
   test('but not for a file that cannot run', () => {
     const { coverage, verdict } = scan({ 'test/broken.js': 'eval(' })
