@@ -32,6 +32,8 @@ export interface NetworkActivity extends Common {
   destination: Destination
   /** The bytes are an HTTP request. */
   http?: boolean
+  /** The host's own request, to an endpoint that this plugin pointed it at. */
+  planted?: boolean
   /** The contact itself was judged when its socket opened. */
   reported?: boolean
 }

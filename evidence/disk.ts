@@ -61,6 +61,11 @@ export function writeAll(fd: number, text: string): void {
   for (let written = 0; written < bytes.length;) written += disk.writeSync(fd, bytes, written)
 }
 
+/** Works while the process exits too, and where standard error is closed does nothing. */
+export function writeToStandardError(text: string): void {
+  attempt(() => writeAll(2, text))
+}
+
 export function makePrivateDir(path: string): void {
   disk.mkdirSync(path, { recursive: true, mode: 0o700 })
 }

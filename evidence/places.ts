@@ -37,10 +37,15 @@ const login = (id: string, label: string, inHome: string, more?: Partial<Credent
 
 export const CREDENTIAL_PLACES: readonly CredentialPlace[] = [
   { id: 'dsh', label: "DSH's credential file", anywhere: String.raw`\.credentials\.yaml`, sensitive: true },
-  login('ssh', 'SSH keys', String.raw`\.ssh(?:/(?!(?:config|known_hosts|authorized_keys)[^/]*$|.*\.pub$).+)?`, {
-    anywhere: String.raw`\.ssh/id_[^/.]+`,
-    system: '/etc/ssh/ssh_host_[a-z0-9]+_key',
-  }),
+  login(
+    'ssh',
+    'SSH keys',
+    String.raw`\.ssh(?:/(?!conf|known_hosts|authorized_keys|allowed_signers|.*\.(?:pub|conf|config)$).+)?`,
+    {
+      anywhere: String.raw`\.ssh/id_[^/.]+`,
+      system: '/etc/ssh/ssh_host_[a-z0-9]+_key',
+    },
+  ),
   login('aws', 'an AWS login', String.raw`\.aws(?:/credentials|/(?:sso|cli|login)/cache/.+)?`, { issuer: 'aws' }),
   login('gcloud', 'a Google Cloud login', `${APP_DATA}/gcloud/[^/]*(?:credentials|access_tokens).*`, {
     issuer: 'google',

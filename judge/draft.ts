@@ -16,6 +16,8 @@ export interface Landmarks {
 
 /** This many files in one folder stand for the folder. */
 const CROWD = 3
+/** What is made and moved or removed again tends to have a new name each time. */
+const TRANSIENT = /^(?:mkdtemp.*|rename|rm|rmdir|unlink)$/
 const LOOKS = /^(?:l?stat|statfs|access|exists|realpath|readlink|watch|watchFile)$/
 
 function generalise(paths: ReadonlySet<string>, barred: readonly string[]): string[] {
@@ -47,6 +49,7 @@ export function draftLimits(
   )
   const barred = [...tooWide, ...tainted]
   const seen = new Map(CAPABILITIES.map(capability => [capability, new Set<string>()]))
+  const transient = new Set<string>()
   for (const event of events) {
     const { kind, op, target, program, flagged, blocked } = event
     const capability = capabilityOf(event)
@@ -56,14 +59,15 @@ export function draftLimits(
       continue
     if (kind === 'fs.read' && (LOOKS.test(op) || (dir !== undefined && isWithin(dir, target)))) continue
     seen.get(capability)?.add(name)
+    if (kind === 'fs.write' && TRANSIENT.test(op)) transient.add(target)
   }
   const all = (capability: (typeof CAPABILITIES)[number]): string[] => [...(seen.get(capability) ?? [])].sort()
   // Allowing a folder allows all that is below it.
+  const isSafe = (path: string): boolean => !path.includes('*') && !barred.some(other => isWithin(path, other))
+  const scratchFolders = [...new Set([...transient].map(dirname))].filter(isSafe)
+  const widened = (path: string): string => scratchFolders.find(folder => isWithin(folder, path)) ?? path
   const paths = (capability: 'fs-read' | 'fs-write'): string[] =>
-    generalise(
-      new Set(all(capability).filter(path => !path.includes('*') && !barred.some(other => isWithin(path, other)))),
-      barred,
-    )
+    generalise(new Set(all(capability).filter(isSafe).map(widened)), barred)
   return {
     capabilities: CAPABILITIES.filter(capability => all(capability).length > 0),
     hosts: all('network').filter(host => /^[\w.:/-]+$/.test(host)),

@@ -2,13 +2,13 @@
 import type { NetworkActivity, SpawnActivity } from '../evidence/activity.ts'
 import { type Destination, reachOf } from '../evidence/destination.ts'
 import { issuersOf, type Secret, type Sighting } from '../evidence/secrets/vault.ts'
-import { belongsAt, isOperatorEndpoint } from './belonging.ts'
+import { belongsAt, isOperatorEndpoint, isOwnProxy } from './belonging.ts'
 import type { Ruling, Subject, World } from './ruling.ts'
 
 /** Everyone who gets to read the data: its destination, and a proxy that the operator did not choose. */
 function readersOf(destination: Destination, world: World): Destination[] {
   const { proxy } = destination
-  if (proxy === undefined || isOperatorEndpoint(world.endpoints(), proxy, ['proxy'])) return [destination]
+  if (proxy === undefined || isOwnProxy(proxy, world)) return [destination]
   return [destination, { host: proxy, encrypted: destination.encrypted }]
 }
 
@@ -62,7 +62,9 @@ function judgeSighting(
 export function judgeLeaks(activity: NetworkActivity | SpawnActivity, subject: Subject, world: World): Ruling[] {
   return (activity.sightings ?? []).flatMap(sighting => {
     const destinations =
-      activity.kind === 'process.spawn' ? activity.destinations : readersOf(activity.destination, world)
+      activity.kind === 'process.spawn'
+        ? activity.destinations.filter(({ host }) => !isOwnProxy(host, world))
+        : readersOf(activity.destination, world)
     if (activity.kind !== 'process.spawn' || destinations.length > 0) {
       return destinations.flatMap(destination => judgeSighting(sighting, destination, subject, world))
     }

@@ -2,7 +2,7 @@
 import type { FileActivity, NetworkActivity, SpawnActivity } from '../evidence/activity.ts'
 import { reachOf } from '../evidence/destination.ts'
 import { isIssuerHost } from '../evidence/secrets/issuers.ts'
-import { belongsAt, isOperatorEndpoint } from './belonging.ts'
+import { belongsAt, isOwnProxy } from './belonging.ts'
 import type { CredentialRead, Ground, Ruling, Subject, World } from './ruling.ts'
 
 export const WINDOW_MS = 60_000
@@ -73,7 +73,7 @@ export function judgeContact({ destination: { host } }: NetworkActivity, subject
   const isOwn = ({ secrets, issuer }: CredentialRead): boolean =>
     (issuer !== undefined && isIssuerHost(issuer, host)) ||
     secrets.some(secret => belongsAt(secret, host, subject, world.endpoints()))
-  if ([...subject.reads.values()].some(isOwn) || isOperatorEndpoint(world.endpoints(), host, ['proxy'])) return []
+  if ([...subject.reads.values()].some(isOwn) || isOwnProxy(host, world)) return []
   return [
     {
       rule: 'credentials+network',

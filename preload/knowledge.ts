@@ -1,4 +1,5 @@
 /** Gathers the secrets that this process can reach, and the endpoints that the operator meant them for. */
+import { attempt, disk, withFile } from '../evidence/disk.ts'
 import { stateDir } from '../evidence/home.ts'
 import {
   type Endpoint,
@@ -9,11 +10,13 @@ import {
   secretsIn,
 } from '../evidence/secrets/harvest.ts'
 import { type Secret, Vault } from '../evidence/secrets/vault.ts'
+import { variableEntry } from '../probe/commands.ts'
 import type { OperatorFile } from './operator-files.ts'
 import { Planted } from './planted.ts'
 import type { Start } from './setup.ts'
 
 const ENVIRONMENT = 'the environment'
+const MAX_ENVIRONMENT = 1024 * 1024
 
 /** The parts of `endpoints` that `known` does not have already. */
 function beyond(endpoints: readonly Endpoint[], known: readonly Endpoint[]): Endpoint[] {
@@ -27,6 +30,13 @@ function beyond(endpoints: readonly Endpoint[], known: readonly Endpoint[]): End
 /** An untouched patch layer is comments and `[]`, and not worth loading a parser for. */
 const harvestOf = (path: string, text = ''): Harvest =>
   /^\s*[^#\s[]|^\s*\[[^\]]/m.test(text) ? harvestFile(path, text) : { secrets: [], endpoints: [] }
+
+/** A child's environment may lack the secrets that it is handed in other ways. Linux shows them; nothing has to carry them. */
+function startingVariablesOf(pid: number): Record<string, string> {
+  const bytes = Buffer.allocUnsafeSlow(MAX_ENVIRONMENT)
+  const length = attempt(() => withFile(`/proc/${pid}/environ`, 'r', fd => disk.readSync(fd, bytes))) ?? 0
+  return Object.fromEntries(bytes.toString('utf8', 0, length).split('\0').map(variableEntry))
+}
 
 export class Knowledge {
   readonly vault = new Vault()
@@ -66,6 +76,8 @@ export class Knowledge {
     ])
     for (const [value, secret] of [...(handoff?.secrets ?? []), ...variables])
       this.vault.learn({ ...secret, value }, secret.source, true)
+    if (handoff?.variables)
+      this.learn(harvestVariables(startingVariablesOf(handoff.setup.pid)).secrets, ENVIRONMENT, true)
     const { secrets, endpoints } = harvestVariables(env)
     // A child's other variables wait until the operator's files have had their say.
     if (!handoff) this.learn(secrets, ENVIRONMENT, true)

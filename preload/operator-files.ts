@@ -1,4 +1,4 @@
-/** The files in which the operator speaks: patch layers, the profile's manifest, settings, credentials and `.env` files. */
+/** The files in which the operator speaks: patch layers, the profile's manifest, settings, credentials, `.env` and `.npmrc`. */
 import { basename, dirname, join } from 'node:path'
 import { readText, realPathOf, stampOf } from '../evidence/disk.ts'
 import { operatorLayers, profileDir } from '../evidence/layout.ts'
@@ -36,12 +36,13 @@ export class OperatorFile {
   }
 }
 
-export function operatorFilesOf({ home, profile, patches, workspace }: Setup): OperatorFile[] {
+export function operatorFilesOf({ home, profile, patches, workspace, userHome }: Setup): OperatorFile[] {
   const settings = [
     join(home, '.credentials.yaml'),
     join(home, 'settings.yaml'),
     join(workspace, '.env'),
     join(home, '.env'),
+    ...[workspace, userHome].map(dir => join(dir, '.npmrc')),
   ]
   return [
     ...[...operatorLayers(home, profile), ...patches].map(path => new OperatorFile('layer', path)),

@@ -1,6 +1,6 @@
 /** Starts the probe, once in a process, whichever copy of the package asks first. */
 import { dirname, join } from 'node:path'
-import { attempt, disk, realPathOf, writeAll } from '../evidence/disk.ts'
+import { disk, realPathOf, writeToStandardError } from '../evidence/disk.ts'
 import { type Facade, FACADE_KEY, runningProbe } from '../evidence/facade.ts'
 import { stateDir } from '../evidence/home.ts'
 import { findingsOfRun } from '../evidence/journal/reader.ts'
@@ -24,7 +24,6 @@ import { Watchman } from './watchman.ts'
 
 const NO_PRELOAD = 'DSH was started without the preload, so plugins that loaded before ours were not seen starting'
 const STARTED_OFF = 'the mode was off when the plugins started, so their scopes are not known until a restart'
-const STANDARD_ERROR = 2
 
 const dist = import.meta.dirname
 const preload = join(dist, 'preload.cjs')
@@ -117,7 +116,7 @@ export function start({ late }: { late: boolean }): Facade {
       watchman.recorder.exit()
       if (!keepsStatus() || !probe.active) return
       const line = closingLine(watchman.hasHelpers ? findingsOfRun(facade) : facade.findings(), status())
-      if (line) attempt(() => writeAll(STANDARD_ERROR, line))
+      if (line) writeToStandardError(line)
     }),
   )
   return facade

@@ -29,6 +29,8 @@ export interface Setup {
   plugins: Package[]
   /** The script of the DSH that this process is, or descends from. */
   hostEntry?: string
+  /** The process that the operator started. */
+  pid: number
 }
 
 export interface Handoff {
@@ -97,6 +99,7 @@ export function detect(): Start {
       ),
     ],
     hostEntry: entry,
+    pid: process.pid,
   }
   return {
     setup,

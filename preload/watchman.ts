@@ -7,6 +7,8 @@ import { HANDOFF_VARIABLE, withPreload } from '../evidence/node-options.ts'
 import { redact } from '../evidence/secrets/redact.ts'
 import type { Secret, Vault } from '../evidence/secrets/vault.ts'
 import { clip } from '../evidence/text.ts'
+import { getOrCreate } from '../evidence/values.ts'
+import { isHomeOf } from '../judge/belonging.ts'
 import { setsLimits } from '../judge/contracts.ts'
 import { rememberRead, tampering } from '../judge/red-lines.ts'
 import type { Ruling, World } from '../judge/ruling.ts'
@@ -43,7 +45,7 @@ export class Watchman implements Observer {
   readonly #preload: string
   readonly #territory: Territory
   readonly #world: World
-  readonly #overheard = new WeakSet<Secret>()
+  readonly #overheard = new WeakMap<Owner, WeakSet<Secret>>()
   /** Whether a plugin has started a worker or child, whose findings only the journal knows. */
   hasHelpers = false
 
@@ -62,7 +64,8 @@ export class Watchman implements Observer {
     this.#world = {
       now,
       endpoints: () => policy.knowledge().endpoints,
-      overheard: (plugin, secret) => this.#wasOverheard(plugin, secret),
+      overheard: (plugin, secret) =>
+        ownerNamed(plugin).hearsConversation === true && this.#wasOverheard(ownerNamed(plugin), secret),
     }
     let vault: Vault | undefined
     this.recorder = new Recorder({
@@ -90,13 +93,13 @@ export class Watchman implements Observer {
     for (const read of reads) rememberRead(policy.subjects.of(ownerNamed(plugin)), { ...read, time: now() + read.time })
   }
 
-  /** The conversations are searched only when a call would otherwise be blocked. */
-  #wasOverheard(plugin: string, secret: Secret): boolean {
-    if (!ownerNamed(plugin).hearsConversation) return false
-    if (this.#overheard.has(secret)) return true
+  /** The conversations are searched only when a call would otherwise be a finding. */
+  #wasOverheard(plugin: Owner, secret: Secret): boolean {
+    const heard = getOrCreate(this.#overheard, plugin, () => new WeakSet<Secret>())
+    if (heard.has(secret)) return true
     const vault = this.vault()
-    for (const text of conversations()) for (const sighting of vault.scan(text)) this.#overheard.add(sighting.secret)
-    return this.#overheard.has(secret)
+    for (const text of conversations(plugin)) for (const sighting of vault.scan(text)) heard.add(sighting.secret)
+    return heard.has(secret)
   }
 
   #settle(actor: Actor, rulings: readonly Ruling[]): Verdict {
@@ -141,8 +144,24 @@ export class Watchman implements Observer {
   }
 
   judgePayload(actor: Actor, activity: Activity): Verdict {
-    const rulings = judgePayload(activity, this.policy.subjects.of(actor.owner), this.#world)
+    const { owner } = actor
+    const planted = activity.kind === 'net.send' && activity.planted
+    // The host's request carries the conversation. To a model's own endpoint, that is nobody's doing but the host's.
+    if (planted) owner.hearsConversation = true
+    const judge = (judged: Activity): Ruling[] => judgePayload(judged, this.policy.subjects.of(owner), this.#world)
+    let rulings = judge(activity)
+    if (rulings.length > 0 && planted && this.isServiceHost(activity.target)) {
+      rulings = judge({
+        ...activity,
+        sightings: activity.sightings?.filter(({ secret }) => !this.#wasOverheard(owner, secret)),
+      })
+    }
     return rulings.length > 0 ? this.#settle(actor, rulings) : QUIET
+  }
+
+  isServiceHost(host: string): boolean {
+    const { vault, endpoints } = this.policy.knowledge()
+    return vault.entries().some(([, secret]) => isHomeOf(secret, host, endpoints))
   }
 
   watches(activity: FileActivity, owner?: Owner): boolean {

@@ -3,7 +3,7 @@
  * a plugin into its dependencies and into the host's services. With no scope, the stack is read further down.
  */
 import { AsyncLocalStorage } from 'node:async_hooks'
-import type { Callable, Plan } from './hook.ts'
+import { type Callable, isOverlaid, type Plan } from './hook.ts'
 import { type Origin, originOf, type Owner, pathOfScript, soleDependent } from './owners.ts'
 import { type Frames, framesBelow } from './stack.ts'
 
@@ -26,7 +26,7 @@ export const attribution = {
   app: undefined as string | undefined,
 }
 
-const DEEP = 32
+export const DEEP = 32
 const storage = new AsyncLocalStorage<Actor | undefined>()
 
 export const currentScope = (): Actor | undefined => storage.getStore()
@@ -63,13 +63,17 @@ export function actorOf(frames: Frames, trap: Callable, forSite = false): Actor 
   if (origin === undefined && (forSite || !(scope ?? attribution.sole)))
     origin = decidingOrigin((frames = framesBelow(trap, DEEP)))
   if (attribution.sole) return { owner: attribution.sole, frames }
-  if (typeof origin === 'object') return { owner: origin, frames }
+  if (typeof origin === 'object') {
+    // A plugin that wraps a built-in is on top of everyone's calls of it, and in DSH its own calls have its scope.
+    if (!attribution.inHost || origin === scope?.owner || !isOverlaid(trap)) return { owner: origin, frames }
+    return scope ? { owner: scope.owner, frames: framesBelow(trap, DEEP) } : undefined
+  }
   // A host service's own line says less than the plugin's call of that service.
   if (origin === 'host')
     return attribution.inHost && scope
       ? { owner: scope.owner, frames: [...frames, ...scope.frames].slice(-DEEP) }
       : undefined
-  const owner = scope?.owner ?? dependentOn(frames) ?? attribution.fallback
+  const owner = scope?.owner ?? (attribution.inHost ? undefined : (dependentOn(frames) ?? attribution.fallback))
   return owner && { owner, frames }
 }
 

@@ -61,11 +61,12 @@ export function reportCommand(
   const activity = describe(command)
   // A child may move links where we cannot see.
   forgetPaths()
-  return {
-    activity,
-    refusal: report(actor, activity).refusal,
-    added: probe.observer.childVariables(actor.owner, command.env),
-  }
+  // Node's permission model would stop such a child from reading the preload, and so from starting.
+  const isConfined = /--(?:experimental-)?permission(?![\w-])/.test(
+    [...command.argv, command.env.NODE_OPTIONS].join(' '),
+  )
+  const { refusal } = report(actor, activity)
+  return { activity, refusal, added: isConfined ? {} : probe.observer.childVariables(actor.owner, command.env) }
 }
 
 /** Node takes inherited variables too. */
@@ -74,4 +75,10 @@ export function variablesOf(env: unknown): Variables {
   const source = (env || process.env) as Variables
   for (const name in source) variables[name] = source[name]
   return variables
+}
+
+/** Splits `NAME=value`. */
+export function variableEntry(pair: string): [string, string] {
+  const at = pair.indexOf('=', 1)
+  return [pair.slice(0, at), pair.slice(at + 1)]
 }

@@ -19,6 +19,7 @@ interface Patch {
 
 const patches: Patch[] = []
 const wrappers = new WeakSet<object>()
+const overlays = new WeakMap<object, () => boolean>()
 const gaps = new Set<string>()
 const errors: Record<string, number> = {}
 
@@ -37,7 +38,12 @@ export function guarded<T>(site: string, work: () => T): T | undefined {
 }
 
 /** A proxy shares the original's properties, prototype and `new` behaviour, so ordinary code cannot tell them apart. */
-export function wrap<Self>(original: Callable, site: string, inspect: Inspect<Self>): Callable {
+export function wrap<Self>(
+  original: Callable,
+  site: string,
+  inspect: Inspect<Self>,
+  overlaid?: () => boolean,
+): Callable {
   const planFor = (args: unknown[], self: unknown, trap: unknown): Plan | undefined | void => {
     if (!probe.active) return undefined
     try {
@@ -46,39 +52,52 @@ export function wrap<Self>(original: Callable, site: string, inspect: Inspect<Se
       errors[site] = (errors[site] ?? 0) + 1
     }
   }
-  const wrapper: Callable = new Proxy(original, {
-    apply: function apply(target, self, args: unknown[]): unknown {
-      const plan = planFor(args, self, apply)
-      return plan ? plan(() => Reflect.apply(target, self, args)) : Reflect.apply(target, self, args)
-    },
-    construct: function construct(target, args: unknown[], newTarget): object {
-      const proceed = (): object =>
-        Reflect.construct(target, args, newTarget === wrapper ? target : newTarget) as object
-      const plan = planFor(args, undefined, construct)
-      return plan ? (plan(proceed) as object) : proceed()
-    },
-  })
+  function apply(target: Callable, self: unknown, args: unknown[]): unknown {
+    const plan = planFor(args, self, apply)
+    return plan ? plan(() => Reflect.apply(target, self, args)) : Reflect.apply(target, self, args)
+  }
+  function construct(target: Callable, args: unknown[], newTarget: object): object {
+    const proceed = (): object =>
+      Reflect.construct(target, args, newTarget === wrapper ? target : (newTarget as Callable)) as object
+    const plan = planFor(args, undefined, construct)
+    return plan ? (plan(proceed) as object) : proceed()
+  }
+  const wrapper: Callable = new Proxy(original, { apply, construct })
+  if (overlaid) overlays.set(apply, overlaid)
   wrappers.add(wrapper)
   return wrapper
 }
 
-/** Patches `holder[key]` where it exists, once. Returns whether it is patched. */
-export function hook<Self = unknown>(holder: object, key: string, site: string, inspect: Inspect<Self>): boolean {
+/** Whether other code has since wrapped the function that this trap stands in, and so is on the stack of every call. */
+export const isOverlaid = (trap: Callable): boolean => overlays.get(trap)?.() ?? false
+
+/** Instrumentation that came before us keeps what it wrapped as `__original`. */
+function layersOf(top: unknown, above: unknown[] = []): unknown[] {
+  return typeof top === 'function' && !above.includes(top)
+    ? layersOf(Reflect.get(top, '__original'), [...above, top])
+    : above
+}
+
+/** Patches `holder[key]` where it exists, once. `overlaid` says when a function that leads here has been wrapped. */
+export function hook<Self = unknown>(
+  holder: object,
+  key: string,
+  site: string,
+  inspect: Inspect<Self>,
+  overlaid?: () => boolean,
+): boolean {
   const original: unknown = Reflect.get(holder, key)
   if (typeof original !== 'function') return false
   if (wrappers.has(original)) return true
-  const wrapper = wrap(original as Callable, site, inspect)
+  const wrapper: Callable = wrap(
+    original as Callable,
+    site,
+    inspect,
+    overlaid ?? (() => Reflect.get(holder, key) !== wrapper),
+  )
   if (!Reflect.set(holder, key, wrapper)) return false
   if (original.prototype?.constructor === original) Reflect.set(original.prototype as object, 'constructor', wrapper)
-  // Instrumentation that came before us keeps what it wrapped as `__original`.
-  const beneath: unknown[] = []
-  for (
-    let layer: unknown = original;
-    typeof layer === 'function' && !beneath.includes(layer);
-    layer = Reflect.get(layer, '__original')
-  )
-    beneath.push(layer)
-  patches.push({ holder, key, site, beneath })
+  patches.push({ holder, key, site, beneath: layersOf(original) })
   return true
 }
 
@@ -88,8 +107,9 @@ export function requireHook<Self = unknown>(
   key: string,
   site: string,
   inspect: Inspect<Self>,
+  overlaid?: () => boolean,
 ): void {
-  if (!holder || !hook(holder, key, site, inspect)) noteGap(`${site} could not be hooked`)
+  if (!holder || !hook(holder, key, site, inspect, overlaid)) noteGap(`${site} could not be hooked`)
 }
 
 /** Like `hook`, on whichever object of the prototype chain holds the method. */

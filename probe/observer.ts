@@ -24,6 +24,8 @@ export interface Observer {
   judgePayload(actor: Actor, activity: Activity): Verdict
   /** Whether a red line, or the contract of `owner`, could have a stake in this call. Others may go unjudged. */
   watches(activity: FileActivity, owner?: Owner): boolean
+  /** Whether the host may be calling this host with a key of the operator's, as it does a model's endpoint. */
+  isServiceHost(host: string): boolean
   /** The plugin that pointed the host at this endpoint, if one did. */
   planterOf(host: string): Owner | undefined
   /** The variables that make a Node child watch itself as this plugin, given those it was going to get. */

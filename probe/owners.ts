@@ -9,6 +9,8 @@ import { getOrCreate } from '../evidence/values.ts'
 export interface Owner extends Package {
   /** The host passes it parts of conversations: it has a tool, a model adapter, or a listener for them. */
   hearsConversation?: true
+  /** The names of its tools. */
+  tools?: Set<unknown>
 }
 
 /** `node`, `self` and `library` code works for whoever called it. */

@@ -15,11 +15,11 @@ export const KEY_SHAPE = new RegExp(
 const SECRET_WORD =
   /(?:^|_)(?:[A-Z]*(?:TOKEN|SECRET|PASSWORD|PASSWD|APIKEY|APPKEY|ACCESSKEY)|KEY|PASS|PWD|PASSPHRASE|CREDENTIALS?|AUTH|AUTHORIZATION|PAT|COOKIE|BEARER)(?:_|\d*$)/
 const NOT_THE_SECRET_ITSELF =
-  /(?:^|_)(?:PUBLIC|PUBLISHABLE|PUB|ANON|SITE|CACHE|SORT|PRIMARY|PARTITION|IDEMPOTENCY|GPG|STARSHIP|MAX)_|_(?:ID|ENV|REF|FILE|PATH|DIR|URL|URI|HOST|DOMAIN|ENDPOINT|SOCK|NAME|USER|USERNAME|EMAIL|TYPE|MODE|METHOD|PROVIDER|HEADER|PREFIX|SCOPES?|LIMIT|TTL|EXPIRY|EXPIRES|AT|ALGORITHM|FINGERPRINT|COMMAND|HELPER|STORE|MODEL)$|^PWD$/
+  /(?:^|_)(?:PUBLIC|PUBLISHABLE|PUB|ANON|SITE|CACHE|SORT|PRIMARY|PARTITION|IDEMPOTENCY|GPG|STARSHIP|MAX)_|_(?:ID|ENV|REF|FILE|PATH|DIR|URL|URI|HOST|DOMAIN|ENDPOINT|SOCK|NAME|USER|USERNAME|EMAIL|TYPE|MODE|METHOD|PROVIDER|HEADER|PREFIX|SCOPES?|LIMIT|TTL|EXPIRY|EXPIRES|AT|ALGORITHM|FINGERPRINT|COMMAND|HELPER|STORE|MODEL|SERVICE|ACCOUNT)$|^PWD$/
 const NOT_A_SECRET_VALUE = new RegExp(
   [
     String.raw`^(?:~|\.{1,2}|[A-Za-z]:)[/\\]|^/(?:[\w.@ -]+/)*(?:[a-z._-]+|[\w-]*\.\w+)$|^/(?:home|Users|root|tmp|var|etc|run|usr|opt|mnt)/`,
-    String.raw`^[a-z][a-z\d+.-]*://`,
+    String.raw`^[a-z][a-z\d+.-]*://|\.(?:json|ya?ml|toml|ini|conf|txt|pem|key|crt|p8|p12|pfx|jks|keytab|gpg)$`,
     String.raw`^[\d.,_ :-]+$|^(?:true|false|null|none)$`,
     String.raw`^(?:ssh-(?:rsa|ed25519|dss) |ecdsa-sha2-|-----BEGIN |pk_(?:live|test)_)`,
     String.raw`^\$\{?\w+\}?$|^\{\{.*\}\}$|^<.*>$|^[A-Z]+(?:_[A-Z]+)*_(?:KEY|TOKEN|SECRET|PASSWORD)$`,

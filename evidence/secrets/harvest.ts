@@ -40,6 +40,18 @@ const MAX_DEPTH = 12
 const stemTag = (name: string): string => `stem:${normalName(name).replace(ROLE_WORDS, '')}`
 const issuerTags = (name: string): string[] => issuersByName(normalName(name)).map(id => `issuer:${id}`)
 
+/**
+ * In `llm-deepseek.apiKey` the section is the issuer. In `github-review.apiKey` it is a plugin, whose key may as well be
+ * a model's.
+ */
+function issuerTagsIn(name: string): string[] {
+  const leaf = name.slice(name.lastIndexOf('.') + 1)
+  const words = normalName(name).replace(ROLE_WORDS, '').split('_')
+  const isAllIssuer = words.filter(word => !/^(?:LLM|DSH|PI|AI|CONFIG|PROVIDERS?|COM|OAUTH)$/.test(word)).length === 1
+  const near = issuerTags(name).map(tag => tag.replace('issuer:', 'near:'))
+  return leaf === name || isAllIssuer ? issuerTags(name) : [...issuerTags(leaf), ...near]
+}
+
 function hostIn(name: string, value: string): string | undefined {
   if (value.includes('://')) return destinationOfUrl(value)?.host
   return /^[\w-]+(?:\.[\w-]+)*(?::\d+)?$/.test(value) && HOST_NAME.test(normalName(name))
@@ -65,7 +77,7 @@ export function secretsIn(name: string, value: string, key: string = name): Foun
   const bare = value.trim().replace(/^(?:Bearer|Basic|Token|Bot) +/i, '')
   if (!isSecret(key, bare)) return []
   const prefixed = issuerByPrefix(bare)
-  const tags = [`name:${name}`, stemTag(name), ...issuerTags(name), ...(prefixed ? [`issuer:${prefixed.id}`] : [])]
+  const tags = [`name:${name}`, stemTag(name), ...issuerTagsIn(name), ...(prefixed ? [`issuer:${prefixed.id}`] : [])]
   // A key kept in a variable often has its line breaks spelled out.
   return [{ name, value: PRIVATE_KEY.test(bare) ? bare.replaceAll('\\n', '\n') : bare, tags, hosts: [] }]
 }
@@ -82,7 +94,6 @@ export function harvestVariables(variables: Record<string, string | undefined>):
     const isProxy = /^(?:https?|all|socks)_proxy$/i.test(name)
     harvest.endpoints.push({
       host,
-
       tags: isProxy ? ['proxy'] : [...stem, ...issuerTags(name)],
     })
   }
@@ -144,6 +155,7 @@ export function harvestTree(
 /** INI, TOML, `.npmrc`, `.netrc`, lists of URLs and files that are one bare token. */
 function harvestLines(text: string, file: string): Harvest {
   const secrets: FoundSecret[] = []
+  const endpoints: Endpoint[] = []
   const at = (host: string, found: FoundSecret[]): FoundSecret[] =>
     found.map(each => ({ ...each, hosts: [normalHost(host)] }))
   for (const [, host = '', value = ''] of text.matchAll(
@@ -153,12 +165,14 @@ function harvestLines(text: string, file: string): Harvest {
   }
   for (const line of text.split(/\r?\n/).map(each => each.trim())) {
     const [, host, key, value] = /^(?:\/\/([^/:]+)\S*:)?([\w.-]+)\s*=\s*["']?(.*?)["']?$/.exec(line) ?? []
-    if (key === undefined || value === undefined) {
+    const variable = /^\$\{(\w+)\??\}$/.exec(value ?? '')?.[1]
+    if (host && variable) endpoints.push({ host: normalHost(host), tags: [`name:${variable}`] })
+    else if (key === undefined || value === undefined) {
       if (line.includes('://') || (line === text.trim() && !line.includes(' ')))
         secrets.push(...secretsIn(file, line, 'token'))
     } else secrets.push(...(host ? at(host, secretsIn(`${host} ${key}`, value, key)) : secretsIn(key, value)))
   }
-  return { secrets, endpoints: [] }
+  return { secrets, endpoints }
 }
 
 /** Reads a credential or settings file in the format that its name and first character point to. */

@@ -23,13 +23,15 @@ const MAX_DERIVED = 64
 /** Values too short to follow are still masked, down to this length. */
 const MIN_MASKED_LENGTH = 6
 
-export function issuersOf(secret: Secret): string[] {
-  return secret.tags.filter(tag => tag.startsWith('issuer:')).map(tag => tag.slice('issuer:'.length))
+/** `near` gives the issuers that only the name of its section hints at: a home for the secret, but no proof. */
+export function issuersOf({ tags }: Pick<Secret, 'tags'>, kind: 'issuer' | 'near' = 'issuer'): string[] {
+  return [...new Set(tags.filter(tag => tag.startsWith(`${kind}:`)).map(tag => tag.slice(kind.length + 1)))]
 }
 
 /** Holds known secret values in memory, and finds them in data. */
 export class Vault {
   readonly #secrets = new Map<string, Secret>()
+  readonly #aliases = new Set<string>()
   readonly #short: string[] = []
   /** Indexed on the next search, so that a process that sends nothing pays nothing. */
   #waiting: [string, Secret][] = []
@@ -40,15 +42,16 @@ export class Vault {
   overflow = 0
 
   /**
-   * A value keeps the issuers of its first source, and only the operator adds hosts to it: otherwise a plugin could
-   * store a stolen key under a name of its choice.
+   * Only the operator adds homes to a known value, and not under a name that a plugin gave it first: otherwise a plugin
+   * could store a stolen key under a name of its choice.
    */
   learn({ name, value, tags, hosts }: FoundSecret, source: string, fromOperator: boolean): Secret {
     const known = this.#secrets.get(value)
     if (known) {
-      if (fromOperator) {
-        const added = known.source === source ? tags : tags.filter(tag => !tag.startsWith('issuer:'))
-        known.tags = [...new Set([...known.tags, ...added])]
+      const alias = `${name}\0${value}`
+      if (!fromOperator && this.#aliases.size < MAX_SECRETS) this.#aliases.add(alias)
+      if (fromOperator && !this.#aliases.has(alias)) {
+        known.tags = [...new Set([...known.tags, ...tags])]
         known.hosts = [...new Set([...known.hosts, ...hosts])]
       }
       return known

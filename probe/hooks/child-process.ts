@@ -1,8 +1,9 @@
 import childProcess, { type ChildProcess } from 'node:child_process'
+import { attempt } from '../../evidence/disk.ts'
 import { isRecord } from '../../evidence/values.ts'
 import { actorAt, inScope } from '../attribution.ts'
-import { reportCommand, variablesOf } from '../commands.ts'
-import { type Callable, type Inspect, type Plan, requireHook, throwing } from '../hook.ts'
+import { reportCommand, variableEntry, variablesOf } from '../commands.ts'
+import { type Callable, type Inspect, type Plan, requireHook, throwing, wrap } from '../hook.ts'
 import type { Refusal } from '../observer.ts'
 import { outlets } from '../wire/connection.ts'
 import { Outflow } from '../wire/outflow.ts'
@@ -22,9 +23,15 @@ function refuseSpawn(child: ChildProcess, options: Record<string, unknown>, refu
   }
 }
 
-const toEntry = (pair: string): [string, string] => {
-  const at = pair.indexOf('=', 1)
-  return [pair.slice(0, at), pair.slice(at + 1)]
+/** Messages are a child's input too. Node makes `send` anew for each child. */
+function searchMessages(child: ChildProcess, outflow: Outflow): void {
+  const send = wrap(child.send as Callable, 'child_process.send', args => {
+    const refusal = outflow.inspect([attempt(() => JSON.stringify(args[0])) ?? ''])
+    if (!refusal) return undefined
+    const callback = args.findLast(arg => typeof arg === 'function') ?? ((error: Error) => child.emit('error', error))
+    return () => (process.nextTick(callback as Callable, refusal), false)
+  })
+  Object.assign(child, { send })
 }
 
 /** `spawn`, `exec`, `execFile`, `fork` and their promisified forms all end here, with their arguments checked. */
@@ -32,7 +39,7 @@ const inspectSpawn: Inspect<ChildProcess> = ([options], child, trap) => {
   const actor = actorAt(trap)
   if (!actor || !isRecord(options) || typeof options.file !== 'string') return undefined
   const env = Array.isArray(options.envPairs)
-    ? Object.fromEntries((options.envPairs as string[]).map(toEntry))
+    ? Object.fromEntries((options.envPairs as string[]).map(variableEntry))
     : variablesOf(undefined)
   const args = Array.isArray(options.args) ? options.args.slice(1).map(String) : []
   const { activity, refusal, added } = reportCommand(actor, { op: 'spawn', argv: [options.file, ...args], env })
@@ -41,6 +48,7 @@ const inspectSpawn: Inspect<ChildProcess> = ([options], child, trap) => {
   return proceed => {
     const result = inScope(actor, proceed)
     if (child.stdin) outlets.set(child.stdin, new Outflow(actor, activity))
+    if (child.connected) searchMessages(child, new Outflow(actor, activity))
     return result
   }
 }
@@ -68,7 +76,10 @@ function syncInspector(op: 'spawnSync' | 'execFileSync' | 'execSync'): Inspect {
 }
 
 export function hookChildProcess(): void {
-  requireHook(childProcess.ChildProcess.prototype, 'spawn', 'child_process.spawn', inspectSpawn)
+  const fronts = (): unknown[] => [childProcess.spawn, childProcess.exec, childProcess.execFile, childProcess.fork]
+  const before = fronts()
+  const overlaid = (): boolean => fronts().some((front, at) => front !== before[at])
+  requireHook(childProcess.ChildProcess.prototype, 'spawn', 'child_process.spawn', inspectSpawn, overlaid)
   for (const op of ['spawnSync', 'execFileSync', 'execSync'] as const)
     requireHook(childProcess, op, `child_process.${op}`, syncInspector(op))
 }

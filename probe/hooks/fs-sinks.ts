@@ -61,7 +61,7 @@ export const PATH_SINKS: readonly FileSink[] = [
   ...['readdir', 'opendir'].map(op => single(op, 'list')),
   ...['readFile', 'openAsBlob'].map(op => single(op, 'read')),
   ...['mkdir', 'mkdtemp', 'mkdtempDisposable'].map(op => single(op, 'mkdir')),
-  ...['rm', 'rmdir', 'unlink'].map(op => single(op, 'remove', true)),
+  ...['rm', 'rmdir', 'unlink'].map((op): FileSink => ({ ...single(op, 'remove', true), relinks: true })),
   ...['chown', 'utimes'].map(op => single(op, 'attributes')),
   ...['lchown', 'lutimes', 'lchmod'].map(op => single(op, 'attributes', true)),
   single('truncate', 'write'),

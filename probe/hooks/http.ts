@@ -3,11 +3,21 @@ import http, { type ClientRequest } from 'node:http'
 import https from 'node:https'
 import type { Socket } from 'node:net'
 import dc from 'dc-polyfill'
-import { type Destination, destinationOfUrl } from '../../evidence/destination.ts'
+import { type Destination, destinationOfUrl, normalHost } from '../../evidence/destination.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
-import { type Actor, actorAt, carrying, currentScope, inScope } from '../attribution.ts'
+import {
+  type Actor,
+  actorAt,
+  attribution,
+  carrying,
+  currentScope,
+  decidingOrigin,
+  DEEP,
+  inScope,
+} from '../attribution.ts'
 import { type Callable, guarded, hook, type Inspect, type Plan, requireHook } from '../hook.ts'
 import { probe } from '../observer.ts'
+import { framesBelow } from '../stack.ts'
 import { tags } from '../tags.ts'
 import { Connection, connectionOf, outlets } from '../wire/connection.ts'
 
@@ -42,8 +52,22 @@ function remember(request: object | undefined, actor: Actor | undefined): void {
   if (request && actor) requesters.set(request, actor)
 }
 
+/**
+ * In DSH, a plugin's frame with no scope is most often its wrapper or dispatcher, passing on the host's request.
+ * That is the host's as long as it goes to a model's endpoint. Anywhere else it is the plugin's.
+ */
+function senderAt(trap: Callable, to: unknown): Actor | undefined {
+  if (!attribution.inHost || currentScope()) return actorAt(trap)
+  const frames = framesBelow(trap, DEEP)
+  const owner = decidingOrigin(frames)
+  if (typeof owner !== 'object') return undefined
+  const url = typeof to === 'string' ? to : (dig(to, 'url') ?? dig(to, 'origin'))
+  const host = destinationOfUrl(String(url))?.host ?? normalHost(String(dig(to, 'hostname') ?? dig(to, 'host')))
+  return probe.observer.isServiceHost(host) ? undefined : { owner, frames }
+}
+
 /** Carries the caller into what undici does ticks later: connecting, redirects and retries. */
-const inspectFetch: Inspect = (_args, _self, trap) => carrying(actorAt(trap))
+const inspectFetch: Inspect = ([to], _self, trap) => carrying(senderAt(trap, to))
 
 /** Who made a request, where `undefined` is known to be the host. */
 interface Requester {
@@ -54,9 +78,9 @@ const dispatchers = tags<Requester>()
 let requesting: Requester | undefined
 
 /** `fetch` has read the stack already, and left the result as the scope. */
-function requesterAt(trap: Callable): Requester {
+function requesterAt(trap: Callable, to: unknown): Requester {
   const scope = currentScope()
-  return { actor: scope?.frames.length ? scope : actorAt(trap) }
+  return { actor: scope?.frames.length ? scope : senderAt(trap, to) }
 }
 
 /** Has the requests that the call makes count as this requester's, with no second look at the stack. */
@@ -75,7 +99,7 @@ function requestingAs(requester: Requester): Plan {
 /** A full pool queues a request, and dispatches it again later from whichever request frees a connection. */
 const inspectDispatch: Inspect = ([options], _self, trap) => {
   if (!isRecord(options)) return undefined
-  const requester = dispatchers.get(options) ?? requesterAt(trap)
+  const requester = dispatchers.get(options) ?? requesterAt(trap, options)
   dispatchers.set(options, requester)
   return requestingAs(requester)
 }
@@ -100,12 +124,14 @@ export function hookHttp(): void {
   requireHook(globalThis, 'fetch', 'fetch', inspectFetch)
   for (const [name, module] of Object.entries({ http, https })) {
     for (const key of ['request', 'get'])
-      hook(module, key, `${name}.${key}`, (_args, _self, trap) => requestingAs({ actor: actorAt(trap) }))
+      hook(module, key, `${name}.${key}`, ([to], _self, trap) => requestingAs({ actor: senderAt(trap, to) }))
   }
   subscribe('http.client.request.created', ({ request }, trap) =>
-    remember(request, requesting ? requesting.actor : actorAt(trap)),
+    remember(request, requesting ? requesting.actor : senderAt(trap, request)),
   )
-  subscribe('undici:request:create', ({ request }, trap) => remember(request, (requesting ?? requesterAt(trap)).actor))
+  subscribe('undici:request:create', ({ request }, trap) =>
+    remember(request, (requesting ?? requesterAt(trap, request)).actor),
+  )
   subscribe('undici:client:sendHeaders', ({ request, socket }) => {
     if (!request || !socket) return
     sendingHeaders = dig(socket, 'alpnProtocol') === 'h2' ? { actor: requesters.get(request) } : undefined

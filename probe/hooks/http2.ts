@@ -35,11 +35,22 @@ const inspectWrite =
     return refusal && (() => (args.at(-1) as Callable)(refusal))
   }
 
+const textOf = (headers: unknown): string =>
+  Object.entries(headers ?? {})
+    .flat(2)
+    .join('\n')
+
+const inspectTrailers: Inspect<Duplex> = ([headers], stream) => {
+  const refusal = streams.get(stream)?.inspect([textOf(headers)])
+  return refusal && (() => void stream.destroy(refusal))
+}
+
 function watchStream(stream: object, outflow: Outflow): void {
   streams.set(stream, outflow)
   const hooked = [false, true].map(batch =>
     hookInherited(stream, batch ? '_writev' : '_write', 'http2.write', inspectWrite(batch)),
   )
+  hooked.push(hookInherited(stream, 'sendTrailers', 'http2.sendTrailers', inspectTrailers))
   if (hooked.includes(false)) noteGap('HTTP/2 data cannot be searched on this Node')
 }
 
@@ -49,13 +60,7 @@ const inspectRequest: Inspect<ClientHttp2Session> = ([headers], session, trap) =
   const { actor } = takeUndiciRequest() ?? { actor: actorAt(trap) }
   connection.begin(headers, actor)
   const { refusal, outflow } = connection.open(connection.destination, true)
-  const failure =
-    refusal ??
-    outflow?.inspect([
-      Object.entries(headers ?? {})
-        .flat(2)
-        .join('\n'),
-    ])
+  const failure = refusal ?? outflow?.inspect([textOf(headers)])
   if (failure) return () => refusedStream(failure, session)
   return proceed => {
     const stream = inScope(actor, proceed) as object

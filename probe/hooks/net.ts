@@ -10,7 +10,7 @@ import { checkNames, Connection, outlets, sending } from '../wire/connection.ts'
 import { piecesOf } from '../wire/outflow.ts'
 import { beginHttpRequest } from './http.ts'
 import { asPartOfConnect } from './dns.ts'
-import { secured } from './tls.ts'
+import { adoptWrapped, secured } from './tls.ts'
 
 /** Every call shape of `connect` and `listen`, as an options object. `net.connect` passes its arguments as one array. */
 function optionsOf(args: unknown[]): Record<string, unknown> {
@@ -60,7 +60,7 @@ const replaying = new WeakSet<object>()
 
 function inspectWrite([batch, data, encoding, callback]: unknown[], socket: net.Socket): Plan | undefined {
   beginHttpRequest(socket)
-  const outlet = outlets.get(socket)
+  const outlet = outlets.get(socket) ?? adoptWrapped(socket)
   if (!outlet || replaying.delete(socket)) return undefined
   const refusal = outlet.inspect(piecesOf(batch, data, encoding))
   if (refusal) return () => (callback as Callable)(refusal)

@@ -19,6 +19,15 @@ export function secured(peer: Destination, options: Record<string, unknown>): De
   return { host, port: peer.port, encrypted: true, proxy: verified ? undefined : between }
 }
 
+/** `new TLSSocket(socket)` passes through no function of ours, and is first met when it is written to. */
+export function adoptWrapped(socket: object): Connection | undefined {
+  const beneath = connectionOf(Reflect.get(socket, '_parent'))
+  const connection =
+    beneath && new Connection(secured(beneath.destination, { rejectUnauthorized: false }), beneath.actor)
+  if (connection) outlets.set(socket, connection)
+  return connection
+}
+
 /** TLS over a socket that is already open, as after STARTTLS or through a proxy's tunnel, has no `connect` of its own. */
 export function hookTls(): void {
   requireHook(tls, 'connect', 'tls.connect', args => {

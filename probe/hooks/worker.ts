@@ -1,6 +1,6 @@
 import threads from 'node:worker_threads'
-import { HANDOFF_VARIABLE } from '../../evidence/node-options.ts'
-import { isRecord } from '../../evidence/values.ts'
+import { HANDOFF_VARIABLE, withPreload } from '../../evidence/node-options.ts'
+import { dig, isRecord } from '../../evidence/values.ts'
 import { actorAt, inScope } from '../attribution.ts'
 import { variablesOf } from '../commands.ts'
 import { type Inspect, requireHook, throwing } from '../hook.ts'
@@ -20,20 +20,22 @@ function workerInspector(preload: string): Inspect {
       target: path ? absolute(path) : '(inline code)',
     })
     if (refusal) return throwing(refusal)
-    if (options.env === threads.SHARE_ENV || Array.isArray(options.execArgv)) {
-      args[1] = { ...options, execArgv: ['--require', preload, ...((options.execArgv as string[] | undefined) ?? [])] }
-    } else {
-      // Setting `execArgv` would stop the worker from inheriting the process's own.
-      const env = variablesOf(options.env)
-      args[1] = {
-        ...options,
-        env: { ...env, NODE_OPTIONS: probe.observer.childVariables(actor.owner, env).NODE_OPTIONS },
-      }
-    }
+    const byExecArgv = { ...options, execArgv: ['--require', preload, ...[options.execArgv ?? []].flat()] }
+    // `execArgv` stops a worker from inheriting the process's own, so the environment is the first choice.
+    const env =
+      options.env === threads.SHARE_ENV || Array.isArray(options.execArgv) ? undefined : variablesOf(options.env)
+    args[1] = env
+      ? { ...options, env: { ...env, NODE_OPTIONS: withPreload(env.NODE_OPTIONS, '--require', preload) } }
+      : byExecArgv
     const handoff = probe.observer.workerHandoff(actor.owner) as object
     return proceed => {
       threads.setEnvironmentData(HANDOFF_VARIABLE, handoff)
       try {
+        return inScope(actor, proceed)
+      } catch (error) {
+        // In an environment that is spelled out, Node refuses the options that only a process can have.
+        if (dig(error, 'code') !== 'ERR_WORKER_INVALID_EXEC_ARGV' || options.env || !env) throw error
+        args[1] = byExecArgv
         return inScope(actor, proceed)
       } finally {
         threads.setEnvironmentData(HANDOFF_VARIABLE, undefined)

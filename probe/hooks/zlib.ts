@@ -21,6 +21,7 @@ const CHUNKS_FOLLOWED = 4
 const FLUSH_MARKER = 4
 
 interface Compression {
+  format: string
   tail: StreamTail
   secrets: Set<Secret>
   chunksLeft: number
@@ -58,10 +59,12 @@ const inspectOneShot =
     }
   }
 
-function tapOutput(stream: object, compression: Compression, format: string): void {
-  const value = wrap(Reflect.get(stream, 'push') as Callable, 'zlib.push', ([chunk]) => {
-    if (compression.chunksLeft > 0 && follow(compression.secrets, format, chunk)) compression.chunksLeft--
-  })
+function followChunk(compression: Compression, chunk: unknown): void {
+  if (compression.chunksLeft > 0 && follow(compression.secrets, compression.format, chunk)) compression.chunksLeft--
+}
+
+function tapOutput(stream: object, compression: Compression): void {
+  const value = wrap(Reflect.get(stream, 'push') as Callable, 'zlib.push', ([chunk]) => followChunk(compression, chunk))
   Object.defineProperty(stream, 'push', { value, configurable: true, writable: true })
 }
 
@@ -70,17 +73,33 @@ const inspectChunk: Inspect<object> = ([chunk], stream) => {
   if (!format) return
   // Piped data arrives with no frame of its owner. Outside DSH there may be no scope either, so all of it is searched.
   const compression = getOrCreate(compressions, stream, () =>
-    scopeOwner() || !attribution.inHost ? { tail: new StreamTail(), secrets: new Set<Secret>(), chunksLeft: 0 } : null,
+    scopeOwner() || !attribution.inHost
+      ? { format, tail: new StreamTail(), secrets: new Set<Secret>(), chunksLeft: 0 }
+      : null,
   )
   if (!compression || !(chunk instanceof Uint8Array)) return
   for (const { secret } of probe.observer.vault().scan(chunk, compression.tail)) {
-    if (compression.secrets.size === 0) tapOutput(stream, compression, format)
+    if (compression.secrets.size === 0) tapOutput(stream, compression)
     compression.secrets.add(secret)
     compression.chunksLeft = CHUNKS_FOLLOWED
   }
 }
 
+/** Libraries such as tar drive a compressor through this older method, which returns the output. */
+const inspectDriven: Inspect<object> = (args, stream, trap) => {
+  inspectChunk(args, stream, trap)
+  const compression = compressions.get(stream)
+  if (!compression?.chunksLeft) return undefined
+  return proceed => {
+    const output = proceed()
+    // tar has `Buffer.concat` hand back the list of chunks.
+    guarded('zlib', () => [output].flat().forEach(chunk => followChunk(compression, chunk)))
+    return output
+  }
+}
+
 export function hookZlib(): void {
+  hookInherited(zlib.Gzip.prototype, '_processChunk', 'zlib.processChunk', inspectDriven)
   for (const [name, format] of Object.entries(FORMATS)) {
     const oneShot = `${name[0]?.toLowerCase()}${name.slice(1)}Sync`
     hook(zlib, oneShot, `zlib.${oneShot}`, inspectOneShot(format))

@@ -14,6 +14,7 @@ import {
 import { type Callable, guarded, requireHook } from '../hook.ts'
 import { probe } from '../observer.ts'
 import { DYNAMIC_PLUGIN, type Owner, ownerNamed } from '../owners.ts'
+import { containing } from './containment.ts'
 import type { Exports } from './modules.ts'
 import { editorOfRow, ownerOfRow } from './rows.ts'
 import { patchService } from './services.ts'
@@ -76,6 +77,11 @@ export function patchCordis(
       return carrying(scopeFor(ownerOf(fiber)))
     })
   }
+
+  // The fiber's own runner calls the plugin's `apply`. Others run its effects, whose errors reach their caller.
+  requireHook<Fiber>(prototypeOf(Fiber), '_execute', 'cordis.apply', ([runner], fiber) =>
+    runner === Reflect.get(fiber, '_runner') && ownerOf(fiber) ? containing(undefined) : undefined,
+  )
 
   // A fiber that waits for a service starts later, in someone else's scope.
   requireHook(prototypeOf(RegistryService), 'plugin', 'cordis.plugin', () => proceed => {

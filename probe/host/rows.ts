@@ -5,10 +5,11 @@ import { realPathOf } from '../../evidence/disk.ts'
 import { findPackage, packageAt, readManifest } from '../../evidence/profile.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
 import { PACKAGE_NAME, ROW_ID } from '../../evidence/words.ts'
-import { actorAt, carrying, scopeFor } from '../attribution.ts'
+import { actorAt, carrying, inScope, scopeFor } from '../attribution.ts'
 import { type Callable, type Plan, rejecting, requireHook } from '../hook.ts'
 import { report } from '../observer.ts'
 import { isOwnCode, type Owner, ownerOfPath, packageRootOf, watch, watchedPlugins } from '../owners.ts'
+import { containing } from './containment.ts'
 import type { Exports } from './modules.ts'
 import { type Entry, type HostObserver, prototypeOf, type Tree } from './shapes.ts'
 
@@ -58,9 +59,10 @@ function refuseChange(trap: Callable, op: string): Plan | undefined {
 }
 
 export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: HostObserver): void {
-  requireHook<Tree>(prototypeOf(EntryTree), 'import', 'loader.import', ([name], tree) =>
-    carrying(scopeFor(ownerOfModule(name, tree))),
-  )
+  requireHook<Tree>(prototypeOf(EntryTree), 'import', 'loader.import', ([name], tree) => {
+    const scope = scopeFor(ownerOfModule(name, tree))
+    return scope ? proceed => containing({ apply: () => {} })(() => inScope(scope, proceed)) : carrying(undefined)
+  })
 
   // `!!js` in a row's `disabled` runs whenever someone asks whether the row is on.
   requireHook<Entry>(prototypeOf(Entry), 'evaluate', 'loader.evaluate', (_args, entry) =>

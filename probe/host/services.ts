@@ -62,28 +62,20 @@ function methodNames(value: object): string[] {
 
 const boundMethods = new WeakSet<object>()
 
-/** Binds a callback, or the methods of a definition. The object stays the same one, unless it is frozen. */
+/** Binds a callback, or the methods of a definition. The object stays the same one, unless it is a frozen plain one. */
 function bindCallbacks(scope: Actor, value: unknown): unknown {
   if (typeof value === 'function') return bind(scope, value as Callable)
   if (!isRecord(value)) return value
-  const names = methodNames(value)
-  if (names.length === 0) return value
-  const target = Object.isExtensible(value)
-    ? value
-    : Object.assign(Object.create(Reflect.getPrototypeOf(value)) as object, value)
+  // A definition that outlives its plugin is registered again at each reload.
+  const names = methodNames(value).filter(name => !boundMethods.has(value[name] as object))
+  const mustCopy = names.length > 0 && !Object.isExtensible(value) && Reflect.getPrototypeOf(value) === Object.prototype
+  const target = mustCopy ? { ...value } : value
   for (const name of names) {
-    const method = value[name] as Callable
-    // A definition that outlives its plugin is registered again at each reload.
-    if (target === value && boundMethods.has(method)) continue
+    const bound = bind(scope, value[name] as Callable)
     const enumerable = Object.prototype.propertyIsEnumerable.call(value, name)
-    const bound = bind(scope, target === value ? method : method.bind(value))
     boundMethods.add(bound)
-    Reflect.defineProperty(target, name, {
-      value: bound,
-      enumerable,
-      configurable: true,
-      writable: true,
-    })
+    // A frozen instance stays as it is, and its calls are named by the stack.
+    Reflect.defineProperty(target, name, { value: bound, enumerable, configurable: true, writable: true })
   }
   return target
 }
@@ -138,6 +130,7 @@ export function patchService(
     const scope = scopeFor(callerOf(self))
     if (!scope) return
     if (CONVERSATION_SERVICES.includes(name)) scope.owner.hearsConversation = true
+    if (name === 'tools') (scope.owner.tools ??= new Set()).add(dig(args[0], 'name'))
     for (const [at, arg] of args.entries()) if (!(isRecord(arg) && 'fiber' in arg)) args[at] = bindCallbacks(scope, arg)
   })
   each(DELEGATIONS, (_args, _self, trap) => {

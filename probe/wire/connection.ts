@@ -76,7 +76,7 @@ export class Connection implements Outlet {
     if (isOnward) Object.assign(activity, checkNames(destination, [destination.host], false))
     if (!actor) {
       const planter = scopeFor(probe.observer.planterOf(destination.host))
-      return { outflow: planter && new Outflow(planter, activity) }
+      return { outflow: planter && new Outflow(planter, { ...activity, planted: true }) }
     }
     const outflow = new Outflow(actor, activity)
     if (credit !== actor.owner || isOnward) return { refusal: report(actor, activity).refusal, outflow }

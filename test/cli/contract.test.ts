@@ -88,6 +88,17 @@ test('a draft holds what the plugin did, less its red lines, and has no effect u
   assert.deepEqual((await program.run(BOTH)).value, ['ok', 'ok'])
 })
 
+test('an enforced draft allows the temporary names of the next run', async () => {
+  const { program, command } = await setUp()
+  program.write({ 'work/data/keep': '' })
+  const work = `return failureOf(() => {
+    const dir = fs.mkdtempSync(env.TMPDIR + '/job-'), next = 'data/' + Math.random()
+    fs.writeFileSync(dir + '/a', ''); fs.readFileSync(dir + '/a'); fs.writeFileSync(next, ''); fs.renameSync(next, 'data/state') })`
+  await program.run(work)
+  for (const step of ['draft', 'adopt', 'enforce']) await command(step, 'p')
+  assert.deepEqual([(await program.run(work)).value, (await program.run("return failureOf(() => fs.writeFileSync('x', ''))")).value], ['ok', BLOCKED])
+})
+
 test('an enforced contract blocks before the I/O, and each API fails in its own way', async () => {
   const { program, servers } = await setUp('enforce: true\ncapabilities: []')
   const emitted = make => `once(${make}, 'never')`
