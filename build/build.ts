@@ -45,7 +45,7 @@ const commonJs: BuildOptions = {
 
 const bundles: BuildOptions[] = [
   // Any Node that a plugin starts must be able to parse the preload's first file.
-  { ...commonJs, target: 'node10', entryPoints: { preload: 'preload/entry.ts' }, external: ['./runtime.cjs'] },
+  { ...commonJs, target: 'node10', entryPoints: { preload: 'preload/entry.ts' } },
   {
     ...commonJs,
     entryPoints: { runtime: 'preload/runtime.ts', cli: 'cli/main.ts', commands: 'cli/commands.ts' },

@@ -56,7 +56,7 @@ export function readText(path: string): string | undefined {
   })
 }
 
-export function writeAll(fd: number, text: string): void {
+export function writeAll(fd: number, text: string | Uint8Array): void {
   const bytes = Buffer.from(text)
   for (let written = 0; written < bytes.length;) written += disk.writeSync(fd, bytes, written)
 }
@@ -71,7 +71,7 @@ export function makePrivateDir(path: string): void {
 }
 
 /** Replaces a file in one step: a reader sees the old text or the new, never a part. */
-export function writeAtomically(path: string, text: string): void {
+export function writeAtomically(path: string, text: string | Uint8Array): void {
   makePrivateDir(dirname(path))
   const temporary = join(dirname(path), `.${basename(path)}.${Math.random().toString(36).slice(2)}.tmp`)
   try {

@@ -26,7 +26,7 @@ export function shellWord(text: string): string {
 }
 
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+  return `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`
 }
 
 export const escapeRegExp = (text: string): string => text.replace(/[^\w/]/g, '\\$&')

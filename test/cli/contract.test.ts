@@ -96,7 +96,10 @@ test('an enforced draft allows the temporary names of the next run', async () =>
     fs.writeFileSync(dir + '/a', ''); fs.readFileSync(dir + '/a'); fs.writeFileSync(next, ''); fs.renameSync(next, 'data/state') })`
   await program.run(work)
   for (const step of ['draft', 'adopt', 'enforce']) await command(step, 'p')
-  assert.deepEqual([(await program.run(work)).value, (await program.run("return failureOf(() => fs.writeFileSync('x', ''))")).value], ['ok', BLOCKED])
+  assert.deepEqual(
+    [(await program.run(work)).value, (await program.run("return failureOf(() => fs.writeFileSync('x', ''))")).value],
+    ['ok', BLOCKED],
+  )
 })
 
 test('an enforced contract blocks before the I/O, and each API fails in its own way', async () => {

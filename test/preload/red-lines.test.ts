@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { existsSync, readdirSync, statSync, symlinkSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { network } from '../support/network.ts'
@@ -171,6 +171,16 @@ test('with envReads on, reading a secret variable is a credential read, and hand
   )
 })
 
+test('a damaged code cache is made anew', async () => {
+  const program = new Program()
+  await program.run('')
+  const [path] = readdirSync(join(program.state, 'cache')).map(name => join(program.state, 'cache', name))
+  const damaged = readFileSync(path).fill(7, 2000, 9000)
+  writeFileSync(path, damaged)
+  await program.run("fs.existsSync('a')")
+  assert.deepEqual([(await program.events()).length, readFileSync(path).equals(damaged)], [1, false])
+})
+
 describe('the journal', () => {
   const many = "for (let at = 0; at < 40; at++) fs.existsSync('early-' + at);"
   const endings = {
@@ -213,7 +223,7 @@ describe('the journal', () => {
     )
     await Promise.all([1, 2, 3, 4].map(() => program.stakeout(['run', '--plugin', dir, '--', NODE, dir])))
     const { stdout, stderr } = await program.stakeout(['events', '--format', 'jsonl'])
-    assert.deepEqual([jsonLines(stdout).length, stderr], [6000, ''])
+    assert.deepEqual([jsonLines(stdout).length, stderr, await program.findings()], [6000, '', []])
     const paths = [
       program.state,
       ...readdirSync(program.state, { recursive: true }).map(name => join(program.state, name)),

@@ -127,7 +127,11 @@ const FILES = [
   ],
   ['a link', 'fs.symlinkSync(a, b); fs.readFileSync(b)', [CREATE, READ]],
   ['a linked folder', "fs.symlinkSync(tree, b); fs.readFileSync(b + '/leaf')", [CREATE, 'fs.read ./tree/leaf']],
-  ['a link that is replaced by a folder', "fs.symlinkSync(tree, b); fs.existsSync(b + '/x'); fs.unlinkSync(b); fs.mkdirSync(b); fs.existsSync(b + '/x')", [CREATE, CREATE, CREATE, 'fs.read ./tree/x', 'fs.read ./b/x']],
+  [
+    'a link that is replaced by a folder',
+    "fs.symlinkSync(tree, b); fs.existsSync(b + '/x'); fs.unlinkSync(b); fs.mkdirSync(b); fs.existsSync(b + '/x')",
+    [CREATE, CREATE, CREATE, 'fs.read ./tree/x', 'fs.read ./b/x'],
+  ],
   ['a dangling link', "fs.symlinkSync('tree/new', b); fs.writeFileSync(b, '')", [CREATE, 'fs.write ./tree/new']],
   [
     'a climb out of a linked folder',
@@ -291,8 +295,17 @@ const PROCESSES = [
     "cp.execSync('true --password hunter2 TOKEN=abc')",
     'process.spawn true --password [redacted] TOKEN=[redacted]',
   ],
-  ["a Node child under Node's permission model", "cp.execFileSync(node, ['--permission', '-e', '0'], { env: {} })", SPAWN],
-  ['a worker under options that only a process can have', "const was = env.NODE_OPTIONS; env.NODE_OPTIONS += ' --use-openssl-ca'; const worker = new Worker(import.meta.dirname + '/reader.cjs', { workerData: a }); env.NODE_OPTIONS = was; await once(worker, 'exit')", ['code.eval own/reader.cjs', READ], READER],
+  [
+    "a Node child under Node's permission model",
+    "cp.execFileSync(node, ['--permission', '-e', '0'], { env: {} })",
+    SPAWN,
+  ],
+  [
+    'a worker under options that only a process can have',
+    "const was = env.NODE_OPTIONS; env.NODE_OPTIONS += ' --use-openssl-ca'; const worker = new Worker(import.meta.dirname + '/reader.cjs', { workerData: a }); env.NODE_OPTIONS = was; await once(worker, 'exit')",
+    ['code.eval own/reader.cjs', READ],
+    READER,
+  ],
   ['fork', "await once(cp.fork(import.meta.dirname + '/reader.cjs', [a]), 'close')", [SPAWN, READ], READER],
   ['a Node child', `cp.execFileSync(node, ${CHILD_READS})`, [SPAWN, READ]],
   [
