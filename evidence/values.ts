@@ -16,3 +16,10 @@ export function getOrCreate<K, V>(
   if (value === undefined) map.set(key, (value = create()))
   return value
 }
+
+/** `Map.groupBy`, which Node 20 lacks. The commands that need no DSH run there too. */
+export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K, V[]> {
+  const groups = new Map<K, V[]>()
+  for (const item of items) getOrCreate(groups, keyOf(item), () => []).push(item)
+  return groups
+}

@@ -56,7 +56,8 @@ export class Scanner {
   #ask(job: Job, signal?: AbortSignal): Promise<Ending> {
     if (this.#closed || signal?.aborted) return Promise.resolve({ error: 'The scan was stopped.' })
     const worker = (this.#worker ??= this.#start())
-    const { promise, resolve: end } = Promise.withResolvers<Ending>()
+    let end: (ending: Ending) => void
+    const promise = new Promise<Ending>(settle => (end = settle))
     let [pending, complaint] = ['', '']
     let parsing: string | undefined
     const stop = (error: string): void => {

@@ -1,6 +1,6 @@
 /** Places hits and facts in a report: weighed by where they stand, counted, and kept to a readable number. */
 import { SEVERITIES, VERDICTS, type Role, type ScanEvidence, type ScanFinding } from '../../evidence/scan-report.ts'
-import { getOrCreate } from '../../evidence/values.ts'
+import { getOrCreate, groupBy } from '../../evidence/values.ts'
 import type { Site } from '../code/facts.ts'
 import { isRuntime } from '../package/files.ts'
 import { SCAN_RULES, type Hit, type RuleId } from '../rules/catalogue.ts'
@@ -78,7 +78,7 @@ export function evidenceBy<Key extends string>(
   uses: readonly { key: Key; site: Site; detail: string }[],
   locator: Locator,
 ): Partial<Record<Key, ScanEvidence[]>> {
-  const grouped = [...Map.groupBy(uses, ({ key }) => key)].sort(([a], [b]) => (a < b ? -1 : 1))
+  const grouped = [...groupBy(uses, ({ key }) => key)].sort(([a], [b]) => (a < b ? -1 : 1))
   const entries = grouped.map(([key, all]) => {
     const evidence = new Map<string, ScanEvidence>()
     // The plugin's own uses come before those of its libraries.

@@ -3,6 +3,7 @@
 import { isIssuerHost } from '../../evidence/secrets/issuers.ts'
 import type { Capability } from '../../evidence/words.ts'
 import { findInjections } from '../../judge/injection.ts'
+import { groupBy } from '../../evidence/values.ts'
 import { factsOf, type Fact, type FactOf, type Sign, type Site } from '../code/facts.ts'
 import { fixedDestination } from '../code/network.ts'
 import { credentialPlaceOf, PACKAGE_ROOT, PART_OF_STORE, shown } from '../code/origins.ts'
@@ -106,7 +107,7 @@ export function sendsIn({ facts, scripts }: Part): Send[] {
 
 export function judgePart(part: Part): Hit[] {
   const keyOf = ({ file, offset }: Site): string => `${file}:${offset}`
-  const reads = Map.groupBy(
+  const reads = groupBy(
     factsOf(part.facts, 'capability').filter(({ capability }) => capability === 'credentials'),
     ({ site }) => keyOf(site),
   )
