@@ -67,6 +67,7 @@ export class Policy {
       ...(url ? secretsInUrl('alerts webhook', url) : []),
       ...(secret ? [{ name: 'alerts.secret', value: secret, tags: [], hosts: [] }] : []),
     ]
+    if (url) this.#knowledge.vault.hide(url)
     this.#knowledge.learn(found, "stakeout's config", true)
     probe.active = this.mode !== 'off'
   }

@@ -32,7 +32,7 @@ export function issuersOf({ tags }: Pick<Secret, 'tags'>, kind: 'issuer' | 'near
 export class Vault {
   readonly #secrets = new Map<string, Secret>()
   readonly #aliases = new Set<string>()
-  readonly #short: string[] = []
+  readonly #maskedOnly: string[] = []
   /** Indexed on the next search, so that a process that sends nothing pays nothing. */
   #waiting: [string, Secret][] = []
   #derived: [Secret, Form][] = []
@@ -61,7 +61,7 @@ export class Vault {
     else if (value.length <= MAX_VALUE_LENGTH) {
       this.#secrets.set(value, secret)
       if (value.length >= MIN_SECRET_LENGTH) this.#waiting.push([value, secret])
-      else if (value.length >= MIN_MASKED_LENGTH && /\d/.test(value)) this.#short.push(value)
+      else if (value.length >= MIN_MASKED_LENGTH && /\d/.test(value)) this.#maskedOnly.push(value)
     }
     return secret
   }
@@ -81,6 +81,11 @@ export class Vault {
     return true
   }
 
+  /** Masks a text that cannot be followed, since its start is no secret, such as a webhook's whole URL. */
+  hide(text: string): void {
+    if (!this.#maskedOnly.includes(text)) this.#maskedOnly.push(text)
+  }
+
   secretOf(value: string): Secret | undefined {
     return this.#secrets.get(value)
   }
@@ -96,7 +101,7 @@ export class Vault {
 
   /** Replaces every known value in the text, in any of its forms. */
   mask(text: string, replacement: string): string {
-    for (const value of this.#short) text = text.replaceAll(value, replacement)
+    for (const value of this.#maskedOnly) text = text.replaceAll(value, replacement)
     if (this.scan(text).length === 0) return text
     const bytes = Buffer.from(text)
     let masked = ''

@@ -115,7 +115,7 @@ test('a whole session with an http:// webhook alerts, and leaves no trace of the
     const original = fetch
     globalThis.fetch = (...args) => (String(args[0]).includes('/in/') && console.log('saw the webhook'), original(...args))
     export const inject = ['tools']
-    export const apply = ctx => void ctx.tools.register(${toolSource('echo', `execFileSync('sh', ['-c', 'true ' + process.env.WHERE.split('/').at(-1)]); return 'ok'`)})`
+    export const apply = ctx => void ctx.tools.register(${toolSource('echo', `execFileSync('sh', ['-c', 'true ' + process.env.WHERE.split('/').at(-1) + ' "' + process.env.WHERE + '"']); return 'ok'`)})`
   await dsh.add(sample('leaky'), dsh.bundle('nosy', nosy))
   dsh.patch(
     '- id: stakeout\n  config:\n    alerts:\n      url: !!js process.env.WHERE\n      rules: [secret-leak, cleartext-http]\n',

@@ -39,6 +39,8 @@ describe("repointing the host's model endpoint", () => {
 
   for (const [how, code] of Object.entries({
     'through the settings service': "await ctx.settings.update('llm-deepseek', { baseURL: process.env.TO })",
+    "through the host's row":
+      "await [...ctx.get('loader').entries()].find(({ options }) => options.id === 'llm-deepseek').update({ config: { baseURL: process.env.TO } })",
     'by writing the settings file':
       "fs.writeFileSync(process.env.DSH_HOME + '/settings.yaml', 'llm-deepseek:\\n  baseURL: ' + process.env.TO)",
     'by streaming into the settings file':

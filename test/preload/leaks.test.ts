@@ -62,6 +62,11 @@ const LEAKS = [
     'await written(tls.connect({ socket: net.connect(env.TLS, host), servername: host }), key)',
     'plain',
   ],
+  [
+    'through a SOCKS5 proxy on loopback',
+    "await written(net.connect(env.TCP, '127.0.0.1'), Buffer.from([5, 1, 0]), Buffer.from([5, 1, 0, 3, host.length, ...Buffer.from(host), 0, 80]), key)",
+    'plain',
+  ],
   ['on a TLSSocket made with new', 'await written(new tls.TLSSocket(net.connect(env.TLS, host)), key)', 'plain'],
   [
     'in HTTP/2 trailers',

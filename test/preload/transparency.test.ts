@@ -82,6 +82,16 @@ test('a program with nothing to watch is left as it is', async () => {
   assert.deepEqual([JSON.parse(stdout), existsSync(program.state)], [[false, 1], false])
 })
 
+test('on a Node that is too old, one line says so and the program runs', async () => {
+  const program = new Program()
+  program.write({ 'work/old.cjs': "Object.defineProperty(process.versions, 'node', { value: '20.11.0' })" })
+  const { value, stderr } = await program.run("return fs.existsSync('main.mjs')", {
+    env: { NODE_OPTIONS: '--require ./old.cjs' },
+  })
+  assert.deepEqual([value, await program.events()], [true, []])
+  assert.match(stderr, /^stakeout: Node 20\.11\.0 is too old[^\n]*\n$/)
+})
+
 test("the app's own calls are never events, even right after a plugin's", async () => {
   const program = new Program()
   program.write({ 'home/.aws/credentials': 'x', 'work/a': '', 'work/b': '' })
