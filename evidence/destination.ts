@@ -50,6 +50,15 @@ export function reachOf(host: string): Reach {
   })
 }
 
+const METADATA_NAME = /^(?:metadata(?:\.google\.internal|\.goog|\.tencentyun\.com)?|instance-data(?:\.ec2\.internal)?)$/
+const METADATA_ADDRESS = /^(?:169\.254\.(?:169\.254|170\.23?|0\.23)|100\.100\.100\.200|fd00:ec2::(?:254|23))$/
+
+/** Whether a cloud hands out a machine's credentials at this host, however the address is spelled. */
+export function isMetadataHost(host: string): boolean {
+  if (!MAYBE_ADDRESS.test(host) || !library('ipaddr.js').isValid(host)) return METADATA_NAME.test(host)
+  return METADATA_ADDRESS.test(library('ipaddr.js').process(host).toString())
+}
+
 /** The name that someone registered. Tenants of a shared domain, such as `workers.dev`, each count as their own. */
 export function registrableDomain(host: string): string {
   return library('tldts').getDomain(host, { allowPrivateDomains: true }) ?? host

@@ -15,7 +15,9 @@ export function stateDir(home: string = dshHome()): string {
   return join(home, ROW_ID)
 }
 
-/** Whether `path` is `root` or lies below it. Both are absolute and normalised. */
+const isSlash = (character: string | undefined): boolean => character === sep || character === '/'
+
+/** Whether `path` is `root` or lies below it. Both are absolute and normalised, with the system's slash or `/`. */
 export function isWithin(root: string, path: string): boolean {
-  return path.startsWith(root) && (path.length === root.length || path[root.length] === sep || root.endsWith(sep))
+  return path.startsWith(root) && (path.length === root.length || isSlash(path[root.length]) || isSlash(root.at(-1)))
 }

@@ -148,7 +148,7 @@ export const PERSISTENCE_PLACES: readonly Place[] = [
 ]
 
 const ANY_HOME = String.raw`~|/root|/(?:home|Users)/[^/]+|[A-Z]:/Users/[^/]+`
-const forwardSlashes = (path: string): string => path.replaceAll('\\', '/')
+export const forwardSlashes = (path: string): string => path.replaceAll('\\', '/')
 
 /**
  * Builds the lookup from a path (absolute, or starting with `~/`) to its place.

@@ -22,6 +22,8 @@ export type Kind = (typeof KINDS)[number]
 export const DECISIONS = ['allow', 'warn', 'require_approval', 'block'] as const
 export type Decision = (typeof DECISIONS)[number]
 
+export const rankOf = (decision: Decision): number => DECISIONS.indexOf(decision)
+
 /** In rising order of strictness. */
 export const MODES = ['off', 'observe', 'protect'] as const
 export type Mode = (typeof MODES)[number]
