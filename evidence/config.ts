@@ -14,6 +14,9 @@ const runtime = z.strictObject({
   ownerPolicies: z._default(z.record(z.string(), z.strictObject({ minimumDecision: z.enum(DECISIONS) })), {}),
 })
 
+const decisions = z._default(z.record(z.string().check(z.regex(/\S/)), z.enum(DECISIONS)), {})
+const guard = z.strictObject({ rules: decisions, paths: decisions, hosts: decisions, commands: decisions })
+
 const alerts = z.strictObject({
   url: z.optional(z.url({ protocol: /^https?$/ })),
   format: z._default(z.enum(ALERT_FORMATS), 'json'),
@@ -33,7 +36,7 @@ const section = <T extends z.ZodMiniType>(schema: T): z.ZodMiniType<z.output<T>>
   )
 
 export const configSchema = section(
-  z.strictObject({ runtime: z.prefault(section(runtime), {}), alerts: z.prefault(section(alerts), {}) }),
+  z.strictObject({ runtime: z.prefault(section(runtime), {}), guard: z.prefault(section(guard), {}), alerts: z.prefault(section(alerts), {}) }),
 )
 
 export type Config = z.output<typeof configSchema>

@@ -1,0 +1,118 @@
+/** Programs that make, move, list and delete files. */
+import { posix } from 'node:path'
+import { baseName, type Command, has, hasLong, parseOptions, valuesOf } from '../command.ts'
+import { derivedFrom, UNKNOWN } from '../marks.ts'
+import { VALUED_OPTIONS } from '../options.ts'
+import type { Program, Shell } from '../shell/shell.ts'
+
+const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
+const FIND_ACTION = /^-(?:exec|execdir|ok|okdir)$/
+const FIND_FILTER = /^-(?:i?name|i?path|i?regex|i?wholename|[acm](?:time|min)|newer\w*|size|empty|user|perm|lname|xtype)$/
+
+const isRecursive = (command: Command): boolean => has(command, '-r', '-R') || hasLong(command, '--recursive')
+
+function remove(paths: readonly string[], recursive: boolean, shell: Shell): string {
+  for (const path of paths) shell.file('delete', path, recursive)
+  return ''
+}
+
+/** Copies, moves or links. The last operand may be a file or a folder, so both readings are noted. */
+const transfer: Program = (command, shell) => {
+  const { program, operands } = command
+  const [folder] = valuesOf(command, '-t', '--target-directory').filter(() => program !== 'rsync')
+  const sources = folder === undefined ? operands.slice(0, -1) : operands
+  const target = folder ?? operands.at(-1) ?? ''
+  const hostOf = (path: string): string | undefined => (/^(?:scp|rsync)$/.test(program) ? REMOTE_PATH.exec(path)?.[1] : undefined)
+  const remote = hostOf(target)
+  for (const source of sources) {
+    const from = hostOf(source)
+    const content = from === undefined ? shell.file('read', source, true) : shell.trace.send(`ssh://${from}`)
+    if (program === 'mv') {
+      const zone = shell.trace.zoneOf(shell.resolve(source.replace(/\*$/, UNKNOWN)))
+      // Renaming an ordinary file loses nothing.
+      if (target === '/dev/null' || !/^(?:outside|unknown|workspace)$/.test(zone)) shell.file('delete', source, true)
+    }
+    if (remote !== undefined) shell.trace.send(`ssh://${remote}`, { body: content })
+    else {
+      shell.file('write', `${target}/${baseName(source)}`, false, content)
+      if (!/(?:^|\/)\.{0,2}$/.test(target)) shell.file('write', target, false, content)
+    }
+  }
+  if (program === 'rsync' && !has(command, '-n', '--dry-run') && remote === undefined) {
+    const deletes = command.args.some(arg => arg.startsWith('--del'))
+    if (deletes) remove(sources.map(source => `${target}/${source.endsWith('/') ? '' : baseName(source)}`), true, shell)
+    if (has(command, '--remove-source-files')) remove(sources, true, shell)
+  }
+  return ''
+}
+
+const find: Program = ({ args: all }, shell) => {
+  const args = all.slice(Math.max(0, all.findIndex(arg => !/^-[HLPEx]$/.test(arg))))
+  const end = args.findIndex(arg => /^[-(!]/.test(arg))
+  const roots = args.slice(0, end < 0 ? undefined : end)
+  const nameAt = args.findIndex(arg => /^-i?name$/.test(arg))
+  const name = nameAt < 0 || /^(?:!|-not)$/.test(args[nameAt - 1] ?? '') || args.includes('-prune') ? undefined : args[nameAt + 1]
+  const isFiltered = name !== '*' && args.some(arg => FIND_FILTER.test(arg))
+  const below = isFiltered ? [UNKNOWN, ...(name === undefined ? [] : [name.replaceAll('*', 'x')])].join('/') : '*'
+  const found = (roots.length > 0 ? roots : ['.']).map(root => `${root}/${below}`)
+  if (args.includes('-delete')) remove(found, true, shell)
+  let output: string | undefined
+  for (let at = 0; at < args.length; at++) {
+    if (!FIND_ACTION.test(args[at] ?? '')) continue
+    const argv: string[] = []
+    while (++at < args.length && args[at] !== ';' && args[at] !== '+') argv.push(args[at] as string)
+    // Deleting each file that is found empties the tree as surely as a recursive delete does.
+    if (baseName(argv[0] ?? '') === 'rm') argv.splice(1, 0, '-r')
+    output = (output ?? '') + found.map(path => shell.child().run(argv.map(arg => arg.replaceAll('{}', () => path)))).join('')
+  }
+  return output ?? found.join('\n')
+}
+
+const tar: Program = ({ args, input }, shell) => {
+  const [first = '', ...rest] = args
+  const command = parseOptions([first.startsWith('-') ? first : `-${first}`, ...rest], VALUED_OPTIONS.get('tar'))
+  const [archive = '-'] = valuesOf(command, '-f', '--file')
+  const [folder = '.'] = valuesOf(command, '-C', '--directory')
+  if (!has(command, '-c', '--create', '-r', '-u')) {
+    if (has(command, '-x', '--extract')) shell.file('write', `${folder}/${UNKNOWN}`, false, UNKNOWN)
+    return has(command, '-O') ? derivedFrom(archive === '-' ? input : shell.file('read', archive)) : UNKNOWN
+  }
+  const paths = command.operands.map(path => (posix.isAbsolute(path) ? path : `${folder}/${path}`))
+  const content = derivedFrom(paths.map(path => shell.file('read', path, true)).join(''))
+  if (has(command, '--remove-files')) remove(paths, true, shell)
+  if (archive === '-') return content
+  shell.file('write', archive, false, content)
+  return ''
+}
+
+export const FILE_PROGRAMS: Record<string, Program> = {
+  'rm unlink shred srm': (command, shell) => remove(command.operands, isRecursive(command), shell),
+  'rimraf del-cli trash premove': ({ operands }, shell) => remove(operands, true, shell),
+  'cp mv ln install rsync scp': transfer,
+  find,
+  tar,
+  zip: ({ operands: [archive = '', ...paths] }, shell) => {
+    const content = derivedFrom(paths.map(path => shell.file('read', path, true)).join(''))
+    if (archive === '-') return content
+    shell.file('write', archive, false, content)
+    return ''
+  },
+  'truncate touch': ({ operands }, shell) => {
+    for (const path of operands) shell.file('write', path)
+    return ''
+  },
+  'chmod chown chgrp chattr setfacl': (command, shell) => {
+    // A mode such as `-x` reads as an option, so the first operand may already be a path.
+    for (const path of command.operands) shell.file('permissions', path, has(command, '-R', '--recursive'), command.operands[0])
+    return ''
+  },
+  dd: ({ args, input }, shell) => {
+    const operand = (key: string): string | undefined => args.findLast(arg => arg.startsWith(key))?.slice(key.length)
+    const [from, to] = [operand('if='), operand('of=')]
+    const content = from === undefined ? input : shell.file('read', from)
+    if (to === undefined) return content
+    shell.file('write', to, false, content)
+    return ''
+  },
+  ls: ({ operands: [folder] }) => (folder?.includes('*') ? folder : `./${folder === undefined ? '*' : UNKNOWN}`),
+}

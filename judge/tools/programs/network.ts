@@ -1,0 +1,101 @@
+/** Programs that talk to another machine. */
+import { baseName, type Command, has, parseOptions, valuesOf } from '../command.ts'
+import { derivedFrom, UNKNOWN } from '../marks.ts'
+import type { Program, Shell } from '../shell/shell.ts'
+
+const CURL_DATA = ['-d', '--data', '--data-binary', '--data-ascii', '--data-urlencode', '--json', '-F', '--form']
+const SSH_VALUED = '-i -p -l -o -F -J -L -R -D -W -E -b -c -m -S'
+
+const fileOrInput = (name: string, { input }: Command, shell: Shell): string =>
+  name === '-' || name === '/dev/stdin' ? input || UNKNOWN : shell.file('read', name)
+
+/** `@file`, `name=@file` and `name=<file` stand for that file's content. */
+function dataOf(values: readonly string[], command: Command, shell: Shell): string {
+  const contentOf = (value: string): string => {
+    const name = /^(?:[\w.[\]-]*=?@|[\w.-]+=<)([^;]+)/.exec(value)?.[1]
+    return name === undefined ? value : fileOrInput(name, command, shell)
+  }
+  return values.map(contentOf).join(' ')
+}
+
+const fileNameOf = (url: string): string => baseName(url.split(/[?#]/, 1)[0] ?? '') || 'index.html'
+
+/** Puts answers in their files, and gives those that go to standard output. */
+function save(answers: readonly string[], fileAt: (index: number) => string | undefined, shell: Shell): string {
+  const printed = answers.filter((answer, index) => {
+    const file = fileAt(index) ?? '-'
+    if (file === '-' || file === '/dev/stdout') return true
+    shell.file('write', file, false, answer)
+    return false
+  })
+  return printed.join('')
+}
+
+const curl: Program = (command, shell) => {
+  const body = [
+    dataOf(valuesOf(command, ...CURL_DATA), command, shell),
+    ...valuesOf(command, '--data-raw', '--form-string', '--url-query', '-A', '-e').filter(Boolean),
+    ...valuesOf(command, '-T', '--upload-file').map(name => fileOrInput(name, command, shell)),
+  ].join('')
+  const login = dataOf(valuesOf(command, '-H', '--header', '-u', '--user', '-b', '--cookie', '--oauth2-bearer'), command, shell)
+  const [method] = valuesOf(command, '-X', '--request')
+  const urls = [...command.operands, ...valuesOf(command, '--url')]
+  // These decide where the request really goes.
+  for (const proxy of valuesOf(command, '-x', '--proxy')) shell.trace.send(proxy)
+  for (const pin of valuesOf(command, '--resolve')) shell.trace.send(`${pin.split(':')[2]}:${pin.split(':')[1]}`, { scheme: 'tcp' })
+  const outputs = valuesOf(command, '-o', '--output')
+  const keepsName = has(command, '-O', '--remote-name')
+  const answers = urls.map(url => shell.trace.send(url, { method, login, body }))
+  return save(answers, index => outputs[index] ?? (keepsName ? fileNameOf(urls[index] ?? '') : undefined), shell)
+}
+
+const wget: Program = (command, shell) => {
+  const files = valuesOf(command, '--post-file', '--body-file').map(name => fileOrInput(name, command, shell))
+  const request = {
+    method: valuesOf(command, '--method')[0],
+    login: valuesOf(command, '--header', '--password').join(' '),
+    body: [...files, ...valuesOf(command, '--post-data', '--body-data')].join(' '),
+  }
+  const [output] = valuesOf(command, '-O', '--output-document')
+  const [folder = '.'] = valuesOf(command, '-P', '--directory-prefix')
+  const answers = command.operands.map(url => shell.trace.send(url, request))
+  return save(answers, index => output ?? `${folder}/${fileNameOf(command.operands[index] ?? '')}`, shell)
+}
+
+export const NETWORK_PROGRAMS: Record<string, Program> = {
+  curl,
+  'wget aria2c': wget,
+  'http https xh': (command, shell) => {
+    const hasMethod = /^[A-Z]+$/.test(command.operands[0] ?? '')
+    const [url = '', ...items] = command.operands.slice(hasMethod ? 1 : 0)
+    const isHeader = (item: string): boolean => /^[\w-]+:(?!=)/.test(item)
+    return shell.trace.send(url.replace(/^:/, 'localhost:'), {
+      method: hasMethod ? command.operands[0] : undefined,
+      scheme: command.program === 'https' ? 'https' : 'http',
+      login: items.filter(isHeader).join(' '),
+      body: dataOf(items.filter(item => !isHeader(item)), command, shell) + command.input,
+    })
+  },
+  'nc ncat netcat telnet': (command, { trace }) => {
+    if (has(command, '-e', '-c', '--exec', '--sh-exec')) trace.add({ kind: 'sign', sign: 'remote-shell' })
+    const [host = UNKNOWN, port = '23'] = command.operands
+    return has(command, '-z') ? '' : trace.send(`tcp://${host}:${port}`, { body: command.input })
+  },
+  socat: ({ operands, input }, { trace }) => {
+    const address = operands.map(operand => /^(?:tcp|udp|openssl|ssl)[^:]*:([^,]+)/i.exec(operand)?.[1]).find(Boolean)
+    if (address === undefined) return UNKNOWN
+    if (operands.some(operand => /^(?:exec|system):/i.test(operand))) trace.add({ kind: 'sign', sign: 'remote-shell' })
+    return trace.send(`tcp://${address}`, { body: input })
+  },
+  'dig nslookup host ping': ({ operands }, { trace }) => {
+    // A name that is looked up reaches whoever runs its domain.
+    for (const name of operands) if (trace.originsIn(name).length > 0) trace.send(name, { scheme: 'dns' })
+  },
+  'mail mailx sendmail mutt': ({ input }, { trace }) => void trace.send(UNKNOWN, { body: input }),
+  ssh: ({ args, input }, shell) => {
+    const [login = '', ...rest] = parseOptions(args, SSH_VALUED, true).operands
+    const remote = parseOptions(rest, SSH_VALUED, true).operands.join(' ')
+    shell.trace.send(`ssh://${login.replace(/^ssh:\/\//, '')}`, { body: input })
+    return derivedFrom(remote ? shell.child().bash(remote, input) : shell.child().bash(input))
+  },
+}

@@ -1,0 +1,57 @@
+/** Programs that read files or their input, and print some form of it. */
+import { type Command, has, valuesOf } from '../command.ts'
+import { derivedFrom, isKnown, UNKNOWN, unmarked } from '../marks.ts'
+import type { Program, Shell } from '../shell/shell.ts'
+import { readScript } from './scripts.ts'
+
+function contentOf(files: readonly string[], { input }: Command, shell: Shell): string {
+  return files.length === 0 ? input : files.map(file => (file === '-' ? input : shell.file('read', file))).join('\n')
+}
+
+/** Some lines of a listing no longer stand for everything in it. */
+const someOf = (content: string): string => content.replace(/\/\*$/gm, `/${UNKNOWN}`)
+
+/** The files of a program whose first operand is a pattern or a script, unless an option gives that. */
+const filesAfterScript = (command: Command): string[] =>
+  command.operands.slice(has(command, '-e', '-f', '--regexp', '--expression', '--file') ? 0 : 1)
+
+export const TEXT_PROGRAMS: Record<string, Program> = {
+  'cat bat batcat less more tac uniq sort': (command, shell) => contentOf(command.operands, command, shell),
+  'head tail': (command, shell) => someOf(contentOf(command.operands, command, shell)),
+  'nl od xxd hexdump strings rev cut paste fold column diff base32 gzip gunzip zcat bzip2 xz zstd iconv envsubst vi vim view nano':
+    (command, shell) => derivedFrom(contentOf(command.operands, command, shell)),
+  tr: ({ input }) => derivedFrom(input),
+  'jq yq': (command, shell) => {
+    const files = command.operands.slice(1)
+    const editsInPlace = command.program === 'yq' && has(command, '-i', '--inplace')
+    if (editsInPlace) for (const file of files) shell.file('write', file, false, derivedFrom() + command.operands[0])
+    return derivedFrom(contentOf(files, command, shell))
+  },
+  base64: (command, shell) => {
+    const content = contentOf(command.operands, command, shell)
+    const isReadable = has(command, '-d', '-D', '--decode') && isKnown(content)
+    return isReadable ? unmarked(Buffer.from(content, 'base64').toString()) : derivedFrom(content)
+  },
+  'grep egrep fgrep rg ag ack': (command, shell) => {
+    const content = contentOf(filesAfterScript(command), command, shell)
+    if (has(command, '-l', '-L', '--files', '--files-with-matches')) return `${filesAfterScript(command)[0] ?? '.'}/${UNKNOWN}`
+    return has(command, '-q', '-c', '--quiet', '--count') ? UNKNOWN : someOf(content)
+  },
+  'sed gsed': (command, shell) => {
+    const editsInPlace = has(command, '-i', '--in-place')
+    // BSD sed takes an empty suffix after `-i`.
+    const files = filesAfterScript({ ...command, operands: command.operands.filter(Boolean) })
+    if (!editsInPlace) return derivedFrom(contentOf(files, command, shell))
+    const script = [...valuesOf(command, '-e'), command.operands.find(Boolean)].join()
+    for (const file of files) shell.file('write', file, false, `# ${script.replaceAll('\n', ' ')}`)
+    return ''
+  },
+  'awk gawk mawk': (command, shell) => {
+    readScript((command.operands[0] ?? '').match(/\bsystem\(.*/s)?.[0] ?? '', shell)
+    return derivedFrom(contentOf(filesAfterScript(command), command, shell))
+  },
+  'tee sponge': ({ operands, input }, shell) => {
+    for (const file of operands) shell.file('write', file, false, input)
+    return input
+  },
+}

@@ -1,0 +1,107 @@
+/** The imagined shell: its state, and how a command reaches the program that describes it. */
+import { isSecretName } from '../../../evidence/secrets/catalogue.ts'
+import type { Access } from '../acts.ts'
+import { byProgram, commandOf } from '../command.ts'
+import { isKnown, STORED, UNKNOWN } from '../marks.ts'
+import { resolvePath } from '../paths.ts'
+import { BUILTINS } from '../programs/builtins.ts'
+import { FILE_PROGRAMS } from '../programs/files.ts'
+import { INTERPRETERS, runFile } from '../programs/interpreters.ts'
+import { NETWORK_PROGRAMS } from '../programs/network.ts'
+import { otherProgram, TOOLS } from '../programs/others.ts'
+import { TEXT_PROGRAMS } from '../programs/text.ts'
+import { WRAPPERS } from '../programs/wrappers.ts'
+import { OutOfEffort, STEP, type Trace } from '../trace.ts'
+import { readBash } from './bash.ts'
+import { readPowerShell } from './powershell.ts'
+import type { Shell, ShellFunction } from './shell.ts'
+
+const PROGRAMS = byProgram(BUILTINS, FILE_PROGRAMS, INTERPRETERS, NETWORK_PROGRAMS, TEXT_PROGRAMS, TOOLS, WRAPPERS)
+const MAX_DEPTH = 32
+/** What these variables stand for when the environment does not say. */
+const USUAL_VALUES = byProgram({ IFS: ' ', SHELL: 'sh', 'EDITOR VISUAL': 'vi', PAGER: 'less', CC: 'cc', CXX: 'c++', MAKE: 'make', RANDOM: '1' })
+
+export class Session implements Shell {
+  readonly trace: Trace
+  cwd: string
+  variables = new Map<string, string>()
+  functions = new Map<string, ShellFunction>()
+  positional: string[] | undefined
+  #depth = 0
+
+  constructor(trace: Trace, cwd: string) {
+    this.trace = trace
+    this.cwd = cwd
+  }
+
+  child(): Session {
+    this.trace.spend(this.variables.size * 4)
+    const child = new Session(this.trace, this.cwd)
+    child.variables = new Map(this.variables)
+    child.functions = this.functions
+    child.positional = this.positional
+    child.#depth = this.#depth
+    return child
+  }
+
+  lookUp(name: string): string | undefined {
+    const own = this.variables.get(name)
+    if (own !== undefined) return own
+    const { variables, secretVariables, home, dshHome, temp, hostUrl } = this.trace.surroundings
+    if (name === 'PWD') return this.cwd
+    if (name === 'HOME' || name === 'USERPROFILE') return home
+    if (name === 'DSH_HOME') return dshHome
+    if (name === 'DSH_WEB_URL') return hostUrl
+    if (name === 'OLDPWD') return undefined
+    const secret = secretVariables.get(name)
+    if (secret) return this.trace.mark({ kind: 'secret', secret, held: true })
+    const value = variables.get(name) ?? USUAL_VALUES.get(name)
+    if (value !== undefined) return value
+    if (/^(?:TMPDIR|TE?MP)$/.test(name)) return temp
+    return /^[A-Z][A-Z\d_]{1,99}$/.test(name) && isSecretName(name) ? this.trace.namedSecret(name) : undefined
+  }
+
+  assign(name: string, value: string): void {
+    this.variables.set(name, value)
+    this.trace.add({ kind: 'set', name, value })
+  }
+
+  resolve(path: string): string {
+    this.trace.spend(this.cwd.length)
+    return resolvePath(this.cwd, path)
+  }
+
+  file(access: Access, path: string, recursive?: boolean, content?: string): string {
+    return path === '' ? '' : this.trace.file(access, this.resolve(path), recursive, content)
+  }
+
+  run(argv: readonly string[], input = ''): string {
+    const { trace } = this
+    const [name] = argv
+    if (!name) return ''
+    trace.spend(argv.reduce((sum, arg) => sum + arg.length + 10, STEP + input.length))
+    if (++this.#depth > MAX_DEPTH) throw new OutOfEffort()
+    const command = commandOf(argv, input)
+    const outer = trace.by
+    trace.by = command
+    trace.add({ kind: 'run', command, zone: trace.zoneOf(this.cwd) })
+    let output: string | void
+    if (!isKnown(command.program) || (command.program !== '[' && /[*?[]/.test(command.program))) {
+      if (!trace.executes(name) && name !== STORED) trace.doubt('computed')
+    } else {
+      if (name.includes('/')) runFile(name, command.args, this)
+      output = (PROGRAMS.get(command.program) ?? otherProgram)(command, this)
+    }
+    trace.by = outer
+    this.#depth--
+    return output ?? UNKNOWN
+  }
+
+  bash(text: string, input = ''): string {
+    return readBash(text, this, input)
+  }
+
+  powershell(text: string): string {
+    return readPowerShell(text, this)
+  }
+}
