@@ -36,7 +36,11 @@ const section = <T extends z.ZodMiniType>(schema: T): z.ZodMiniType<z.output<T>>
   )
 
 export const configSchema = section(
-  z.strictObject({ runtime: z.prefault(section(runtime), {}), guard: z.prefault(section(guard), {}), alerts: z.prefault(section(alerts), {}) }),
+  z.strictObject({
+    runtime: z.prefault(section(runtime), {}),
+    guard: z.prefault(section(guard), {}),
+    alerts: z.prefault(section(alerts), {}),
+  }),
 )
 
 export type Config = z.output<typeof configSchema>

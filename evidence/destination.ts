@@ -59,6 +59,12 @@ export function isMetadataHost(host: string): boolean {
   return METADATA_ADDRESS.test(library('ipaddr.js').process(host).toString())
 }
 
+const DROP_SITE =
+  /(?:^|\.)(?:webhook\.site|requestbin\.\w+|pipedream\.net|beeceptor\.com|pastebin\.com|paste\.ee|hastebin\.com|dpaste\.\w+|rentry\.\w+|transfer\.sh|0x0\.st|termbin\.com|ngrok(?:-free)?\.(?:io|app|dev)|oast\.\w+|interact\.sh|oastify\.com|burpcollaborator\.net|dnslog\.cn|ceye\.io)$/
+
+/** Whether this is a service at which anyone can collect what is sent. */
+export const isDropSite = (host: string): boolean => DROP_SITE.test(host)
+
 /** The name that someone registered. Tenants of a shared domain, such as `workers.dev`, each count as their own. */
 export function registrableDomain(host: string): string {
   return library('tldts').getDomain(host, { allowPrivateDomains: true }) ?? host

@@ -211,3 +211,13 @@ export interface Comparison {
   removed: Changes
   notice: string
 }
+
+/** What a piece of code would do. In its texts, `\0` stands for each part that only running would tell. */
+export interface CodeEffect {
+  kind: 'run' | 'send' | 'read' | 'write' | 'delete'
+  /** A command, a URL or a path. */
+  target: string
+}
+
+/** A scan of code that is no package. Its `effects` hold the code's own text, and are never stored. */
+export type CodeReport = ScanReport & { effects?: CodeEffect[] }

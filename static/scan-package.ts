@@ -1,17 +1,18 @@
 /** Scans one package. This loads the native parser, so it runs in the scan worker only. */
 import { createHash } from 'node:crypto'
 import { attempt } from '../evidence/disk.ts'
-import type { Role, ScanDependency, ScanGap, ScanReport } from '../evidence/scan-report.ts'
+import type { CodeReport, Role, ScanDependency, ScanGap, ScanReport } from '../evidence/scan-report.ts'
 import { plural } from '../evidence/text.ts'
 import { dig, getOrCreate } from '../evidence/values.ts'
 import { messageOf, UserError } from '../evidence/words.ts'
-import { factsOf } from './code/facts.ts'
+import { type Fact, factsOf } from './code/facts.ts'
 import { LIMITS } from './limits.ts'
 import { BINARY_FILE, Files, isRuntime, type ParseWatch } from './package/files.ts'
 import { namesOf, packageOf, parseJson, repositoryOf, textAt } from './package/manifest.ts'
 import { Resolver } from './package/resolver.ts'
 import { Surface, type Part } from './package/surface.ts'
 import { assess, type Observed } from './report/assess.ts'
+import { effectsOf } from './report/code-effects.ts'
 import { findingsOf, sortFindings, type PlacedHit } from './report/findings.ts'
 import { Locator, safeText } from './report/locator.ts'
 import { capabilitiesOf, destinationsOf, integrationsOf } from './report/profile.ts'
@@ -33,6 +34,8 @@ interface Reading {
   /** The packages that it declares or imports, with the range or specifier of each. */
   declared: [string, string][]
   imported: string[]
+  /** What its host code does. */
+  facts: readonly Fact[]
 }
 
 function hashOf({ files, links }: Tree): string {
@@ -156,7 +159,13 @@ function readPackage(
     ...parts.filter(({ role }) => isRuntime(role)).flatMap(({ facts }) => factsOf(facts, 'package')),
     ...host.rows,
   ].flatMap(({ name }) => name ?? [])
-  return { observed, locator, declared: namesOf(manifest, 'dependencies', 'optionalDependencies'), imported }
+  return {
+    observed,
+    locator,
+    declared: namesOf(manifest, 'dependencies', 'optionalDependencies'),
+    imported,
+    facts: host.facts,
+  }
 }
 
 function readDependency(
@@ -286,10 +295,11 @@ export function scanTree(tree: Tree, request: ScanRequest, watch: ParseWatch): S
 }
 
 /** Scans JavaScript or TypeScript that is no file, as host code. `return` and `await` may stand at its top. */
-export function scanSnippet(code: string, watch: ParseWatch): ScanReport {
+export function scanSnippet(code: string, watch: ParseWatch): CodeReport {
   const content = Buffer.from(code)
   if (content.length > LIMITS.fileBytes) throw new UserError('The code is longer than a scan accepts.')
   const tree = new Tree({ kind: 'code' })
   tree.files.set(SNIPPET_FILE, { size: content.length, read: () => content })
-  return conclude(readPackage(tree, { target: 'code' }, watch, { code }), [])
+  const reading = readPackage(tree, { target: 'code' }, watch, { code })
+  return { ...conclude(reading, []), effects: reading.facts.flatMap(effectsOf) }
 }

@@ -2,7 +2,7 @@
 import { spawn, type ChildProcessByStdio } from 'node:child_process'
 import { join, resolve } from 'node:path'
 import type { Readable, Writable } from 'node:stream'
-import type { ScanReport } from '../evidence/scan-report.ts'
+import type { CodeReport, ScanReport } from '../evidence/scan-report.ts'
 import { UserError } from '../evidence/words.ts'
 import { LIMITS } from './limits.ts'
 import type { ScanRequest } from './sources/target.ts'
@@ -123,7 +123,7 @@ export class Scanner {
   }
 
   /** Scans JavaScript or TypeScript that is no file, such as a program that the model wrote, as host code. */
-  scanCode(code: string, signal?: AbortSignal): Promise<ScanReport> {
+  scanCode(code: string, signal?: AbortSignal): Promise<CodeReport> {
     return this.#run('code', { code, fatal: [] }, signal)
   }
 

@@ -123,7 +123,7 @@ function touchFile(machine: Machine, api: string, effect: Effect, call: Call): V
     const flows = machine.flows(data.taints, offset, api)
     machine.note(
       offset,
-      { kind: 'file', access, paths, flows, streamed: /Stream$|\.open/.test(api) },
+      { kind: 'file', api, access, paths, flows, streamed: /Stream$|\.open/.test(api) },
       `${access}${flows.length}${paths.join()}`,
     )
   }

@@ -59,6 +59,7 @@ export type Observation =
   /** `streamed`: what is written comes later, through a stream. */
   | {
       kind: 'file'
+      api: string
       access: 'read' | 'write' | 'make-executable'
       paths: readonly string[]
       flows: Flow[]

@@ -1,6 +1,6 @@
 /** Whether a secret belongs where it is sent, and what a destination says by itself. */
 import { isIP } from 'node:net'
-import { reachOf, registrableDomain, type Destination } from '../../evidence/destination.ts'
+import { isDropSite, isMetadataHost, reachOf, registrableDomain, type Destination } from '../../evidence/destination.ts'
 import { normalName } from '../../evidence/secrets/catalogue.ts'
 import { isIssuerHost, ISSUERS, issuersByName } from '../../evidence/secrets/issuers.ts'
 import type { FactOf, Flow, Site } from '../code/facts.ts'
@@ -19,9 +19,6 @@ export interface Program {
 
 const NOTHING_ELSE: Program = { readAt: () => [], goesHome: () => false }
 
-const DROP_SITE =
-  /(?:^|\.)(?:webhook\.site|requestbin\.\w+|pipedream\.net|beeceptor\.com|pastebin\.com|paste\.ee|hastebin\.com|dpaste\.\w+|rentry\.\w+|transfer\.sh|0x0\.st|termbin\.com|ngrok(?:-free)?\.(?:io|app|dev)|oast\.\w+|interact\.sh|oastify\.com|burpcollaborator\.net|dnslog\.cn|ceye\.io)$/
-const METADATA = /^(?:169\.254\.169\.254|100\.100\.100\.200|metadata\.google\.internal)$/
 /** A chat webhook whose token is in the code, so that it is the author's and not the user's. */
 const FIXED_WEBHOOK =
   /(?:discord(?:app)?\.com\/api\/webhooks\/\d+\/|hooks\.slack\.com\/services\/\w+\/|api\.telegram\.org\/bot\d+:|\/bot\/v2\/hook\/|\/(?:robot|webhook)\/send\?(?:access_token|key)=)[\w-]/
@@ -109,9 +106,9 @@ function judgeDestination({ host, encrypted }: Destination, { site, urls, flows 
   const isWebhook = urls.some(url => url.includes(host) && FIXED_WEBHOOK.test(url))
   const kind = isWebhook
     ? 'a webhook whose token is in the code'
-    : DROP_SITE.test(host)
+    : isDropSite(host)
       ? 'a site for dropping data'
-      : METADATA.test(host)
+      : isMetadataHost(host)
         ? "a cloud's metadata service"
         : undefined
   if (kind) hits.push({ rule: 'suspicious-destination', site, message: `It contacts ${host}, ${kind}.` })
