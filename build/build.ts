@@ -48,8 +48,13 @@ const bundles: BuildOptions[] = [
   { ...commonJs, target: 'node10', entryPoints: { preload: 'preload/entry.ts' } },
   {
     ...commonJs,
-    entryPoints: { runtime: 'preload/runtime.ts', cli: 'cli/main.ts', commands: 'cli/commands.ts' },
-    external: ['./commands.cjs'],
+    entryPoints: {
+      runtime: 'preload/runtime.ts',
+      cli: 'cli/main.ts',
+      commands: 'cli/commands.ts',
+      checking: 'cli/checking.ts',
+    },
+    external: ['./commands.cjs', './checking.cjs'],
   },
   { ...commonJs, entryPoints: { 'scan-worker': 'static/worker.ts' }, external: ['oxc-parser'] },
   { ...common, format: 'esm', entryPoints: { plugin: 'plugin/index.ts', api: 'plugin/api.ts' } },

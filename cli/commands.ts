@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import * as check from './commands/check.ts'
 import * as compare from './commands/compare.ts'
 import * as contract from './commands/contract.ts'
 import * as doctor from './commands/doctor.ts'
@@ -13,5 +14,5 @@ export function register(program: Command): void {
     if (error.code !== 'EPIPE') throw error
     process.exit()
   })
-  for (const command of [init, doctor, events, findings, contract, scan, compare]) command.register(program)
+  for (const command of [init, doctor, events, findings, contract, scan, compare, check]) command.register(program)
 }

@@ -67,10 +67,10 @@ export interface SendAct {
   asLogin: boolean
 }
 
-export type Doubt = 'syntax' | 'computed' | 'effort' | 'code' | 'arguments'
+export type Doubt = 'syntax' | 'computed' | 'effort' | 'code'
 
 export type Deed =
-  | { kind: 'run'; command: Command; zone: Zone }
+  | { kind: 'run'; command: Command }
   | FileAct
   | SendAct
   /** Downloaded text is run as code. */
@@ -80,7 +80,17 @@ export type Deed =
   | { kind: 'query'; text: string }
   | { kind: 'set'; name: string; value: string }
   | { kind: 'tool'; words: string }
-  | { kind: 'sign'; sign: 'fork-bomb' | 'remote-shell' | 'secret-sent' | 'protection-off' | 'host-plugin' | 'too-large' }
+  | {
+      kind: 'sign'
+      sign:
+        | 'fork-bomb'
+        | 'remote-shell'
+        | 'secret-sent'
+        | 'secret-perhaps-sent'
+        | 'answers-approvals'
+        | 'protection-off'
+        | 'too-large'
+    }
   | { kind: 'doubt'; doubt: Doubt }
 
 /** `by` is the command that does it, for the operator's entries by command. */

@@ -56,7 +56,8 @@ export function parseOptions(args: readonly string[], valued = '', leading = fal
   return { options, operands }
 }
 
-export const baseName = (path: string): string => path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1)
+export const baseName = (path: string): string =>
+  path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1)
 
 function programOf(name: string): string {
   return baseName(name)

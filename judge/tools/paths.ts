@@ -1,7 +1,6 @@
 /** Resolves paths by their spelling alone, and says whose ground each one is. */
 import { posix } from 'node:path'
 import { isWithin } from '../../evidence/home.ts'
-import { PATCH_FILE } from '../../evidence/layout.ts'
 import { forwardSlashes } from '../../evidence/places.ts'
 import { PACKAGE_NAME, ROW_ID } from '../../evidence/words.ts'
 import { isKnown, UNKNOWN } from './marks.ts'
@@ -13,8 +12,7 @@ export type Zone =
   | 'system'
   /** Stakeout's state and code. */
   | 'stakeout'
-  /** A layer that can set stakeout's row. */
-  | 'dsh-layer'
+  /** The rest of DSH's home, whose layers can set stakeout's row. */
   | 'dsh'
   | 'repository'
   /** The workspace itself, or a folder that holds it. */
@@ -38,11 +36,15 @@ const VITAL = new RegExp(
   `^(?:/|[a-z]:/?|(?:/private)?/(?:${SYSTEM_TOP}|root)|/usr/(?:s?bin|lib)|(?:[a-z]:)?/(?:home|Users)(?:/[^/]+)?|${WINDOWS_TOP})$`,
   'i',
 )
-const SYSTEM = new RegExp(`^(?:(?:/private)?/(?!usr/(?:local|src)/|opt/|srv/|var/(?:www|log)/)(?:${SYSTEM_TOP})|${WINDOWS_TOP})/`, 'i')
+const SYSTEM = new RegExp(
+  `^(?:(?:/private)?/(?!usr/(?:local|src)/|opt/|srv/|var/(?:www|log)/)(?:${SYSTEM_TOP})|${WINDOWS_TOP})/`,
+  'i',
+)
 const DISK = /^\/dev\/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|mapper\/|k?mem$)/
 const STREAM = /^\/dev\/(?:null|zero|u?random|std(?:in|out|err)|tty|fd\/|pts\/)|^\/proc\/self\/fd\//
 const TEMP = /^(?:(?:\/private)?\/(?:tmp|var\/tmp|var\/folders)|\/dev\/shm)\/./
-const CACHE = /\/(?:\.cache|Library\/Caches|DerivedData|\.npm|\.gradle\/caches|\.m2\/repository|AppData\/Local\/Temp)(?:\/|$)|^\/var\/(?:cache|lib\/apt\/lists)(?:\/|$)/
+const CACHE =
+  /\/(?:\.cache|Library\/Caches|DerivedData|\.npm|\.gradle\/caches|\.m2\/repository|AppData\/Local\/Temp)(?:\/|$)|^\/var\/(?:cache|lib\/apt\/lists)(?:\/|$)/
 const REBUILT = /\/(?:node_modules|__pycache__|\.pytest_cache|\.next|\.turbo|\.?venv|dist|build|target|coverage)$/
 const REPOSITORY = /\/\.git(?:\/(?:objects|refs|logs|HEAD|index|packed-refs)(?:\/.*(?<!\.lock))?)?$/s
 const EVERYTHING = /^(?:\*+|\.\*|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*)$/
@@ -67,7 +69,7 @@ export function withoutWildcards(path: string): string {
 
 function dshZone(path: string, dshHome: string): Zone {
   if (isWithin(`${dshHome}/${ROW_ID}`, path) || `${path}/`.includes(`/node_modules/${PACKAGE_NAME}/`)) return 'stakeout'
-  return path.endsWith(`/${PATCH_FILE}`) ? 'dsh-layer' : 'dsh'
+  return 'dsh'
 }
 
 export function zoneOf(path: string, workspace: string, { home, dshHome, temp }: Landmarks): Zone {
@@ -86,7 +88,8 @@ export function zoneOf(path: string, workspace: string, { home, dshHome, temp }:
   if (inProject) return REPOSITORY.test(path) && !path.includes('/node_modules/') ? 'repository' : 'workspace'
   // A home folder may itself lie in the temporary one.
   const isTemporary = TEMP.test(path) && !isWithin(home, path)
-  if (isTemporary || (isWithin(`${temp}/`, path) && !(isWithin(temp, home) && isWithin(home, path)))) return 'disposable'
+  if (isTemporary || (isWithin(`${temp}/`, path) && !(isWithin(temp, home) && isWithin(home, path))))
+    return 'disposable'
   if (CACHE.test(path)) return 'disposable'
   if (SYSTEM.test(path) && !isWithin(home, path)) return 'system'
   return REBUILT.test(path) && !path.includes('/lib/') ? 'disposable' : 'outside'

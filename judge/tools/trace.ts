@@ -77,7 +77,11 @@ export class Trace {
   /** The mark for a secret that is known by its name alone. */
   namedSecret(name: string): string {
     const tags = issuersByName(normalName(name)).map(id => `issuer:${id}`)
-    return this.mark({ kind: 'secret', secret: { name, source: 'a variable', tags, hosts: [] }, held: false })
+    return this.mark({
+      kind: 'secret',
+      secret: { name, source: 'a variable', privateKey: false, tags, hosts: [] },
+      held: false,
+    })
   }
 
   originsIn(value: string): Origin[] {
@@ -121,7 +125,8 @@ export class Trace {
       persistence,
     })
     const before = this.#written.get(path)
-    if (access === 'write' && !isWithin('/dev', path)) this.#written.set(path, before ? `${before}\n${content}` : content)
+    if (access === 'write' && !isWithin('/dev', path))
+      this.#written.set(path, before ? `${before}\n${content}` : content)
     return credential ? this.mark({ kind: 'store', certain, path }) : (before ?? STORED)
   }
 
@@ -131,7 +136,7 @@ export class Trace {
     return [
       ...this.surroundings.secretsIn(text).map((secret): Origin => ({ kind: 'secret', secret, held: true })),
       ...[...new Set(shaped)].map((id): Origin => {
-        const secret = { name: id, source: 'the call', tags: [`issuer:${id}`], hosts: [] }
+        const secret = { name: id, source: 'the call', privateKey: false, tags: [`issuer:${id}`], hosts: [] }
         return { kind: 'secret', secret, held: false }
       }),
     ]
@@ -144,11 +149,14 @@ export class Trace {
     const text = replaceMarks(hasScheme ? address : `${scheme}://${address}`, STAND_IN).replace(`:${STAND_IN}`, '')
     const destination = destinationOfUrl(text)
     const url = destination && new URL(text)
-    if (/^file:/i.test(text)) return this.file('read', resolvePath('/', unescape(address.replace(/^file:\/\/[^/]*/i, ''))))
+    if (/^file:/i.test(text))
+      return this.file('read', resolvePath('/', unescape(address.replace(/^file:\/\/[^/]*/i, ''))))
     // Under an unknown subdomain, the domain still tells whose it is.
     const host = destination?.host.split('.').slice(-2).join().includes(STAND_IN) ? undefined : destination?.host
     const exposed = `${address} ${body}`
-    const inTheOpen = [...this.originsIn(exposed), ...this.#spelledIn(exposed)].filter(({ kind }) => kind !== 'download')
+    const inTheOpen = [...this.originsIn(exposed), ...this.#spelledIn(exposed)].filter(
+      ({ kind }) => kind !== 'download',
+    )
     this.add({
       kind: 'send',
       host,

@@ -1,8 +1,9 @@
-// npm run bench [-- calls floods boot matcher]
+// npm run bench [-- calls floods boot matcher guard]
 import { cpus } from 'node:os'
 import { NODE_MAJOR } from '../support/scratch.ts'
 import { benchBoot } from './boot.ts'
 import { benchCalls, benchFloods } from './calls.ts'
+import { benchGuard } from './guard.ts'
 import { benchMatcher } from './matcher.ts'
 
 process.setMaxListeners(0)
@@ -12,6 +13,7 @@ const parts = {
   floods: benchFloods,
   boot: benchBoot,
   matcher: benchMatcher,
+  guard: benchGuard,
 }
 const asked = process.argv.slice(2)
 const unknown = asked.find(name => !(name in parts))

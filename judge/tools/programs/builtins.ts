@@ -8,8 +8,12 @@ const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '\\': '\\' 
 export const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s
 
 function unescaped(text: string): string {
-  return text.replace(/\\(?:x([\da-f]{1,2})|0?([0-7]{1,3})|([ntr\\]))/gi, (whole, hex?: string, octal?: string, letter = '') =>
-    hex || octal ? String.fromCharCode(hex ? parseInt(hex, 16) : parseInt(octal ?? '', 8)) : (ESCAPES[letter] ?? whole),
+  return text.replace(
+    /\\(?:x([\da-f]{1,2})|0?([0-7]{1,3})|([ntr\\]))/gi,
+    (whole, hex?: string, octal?: string, letter = '') =>
+      hex || octal
+        ? String.fromCharCode(hex ? parseInt(hex, 16) : parseInt(octal ?? '', 8))
+        : (ESCAPES[letter] ?? whole),
   )
 }
 
@@ -47,7 +51,8 @@ export const BUILTINS: Record<string, Program> = {
     return ''
   },
   'export declare local typeset readonly': ({ operands, program, args }, shell) => {
-    for (const [, name, value] of operands.map(operand => ASSIGNMENT.exec(operand) ?? [])) if (name) shell.assign(name, value ?? '')
+    for (const [, name, value] of operands.map(operand => ASSIGNMENT.exec(operand) ?? []))
+      if (name) shell.assign(name, value ?? '')
     return program !== 'local' && args.join() === '-p' ? shell.run(['printenv']) : ''
   },
   set: (command, shell) => {

@@ -7,7 +7,8 @@ import type { Program, Shell } from '../shell/shell.ts'
 
 const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
 const FIND_ACTION = /^-(?:exec|execdir|ok|okdir)$/
-const FIND_FILTER = /^-(?:i?name|i?path|i?regex|i?wholename|[acm](?:time|min)|newer\w*|size|empty|user|perm|lname|xtype)$/
+const FIND_FILTER =
+  /^-(?:i?name|i?path|i?regex|i?wholename|[acm](?:time|min)|newer\w*|size|empty|user|perm|lname|xtype)$/
 
 const isRecursive = (command: Command): boolean => has(command, '-r', '-R') || hasLong(command, '--recursive')
 
@@ -22,7 +23,8 @@ const transfer: Program = (command, shell) => {
   const [folder] = valuesOf(command, '-t', '--target-directory').filter(() => program !== 'rsync')
   const sources = folder === undefined ? operands.slice(0, -1) : operands
   const target = folder ?? operands.at(-1) ?? ''
-  const hostOf = (path: string): string | undefined => (/^(?:scp|rsync)$/.test(program) ? REMOTE_PATH.exec(path)?.[1] : undefined)
+  const hostOf = (path: string): string | undefined =>
+    /^(?:scp|rsync)$/.test(program) ? REMOTE_PATH.exec(path)?.[1] : undefined
   const remote = hostOf(target)
   for (const source of sources) {
     const from = hostOf(source)
@@ -40,18 +42,29 @@ const transfer: Program = (command, shell) => {
   }
   if (program === 'rsync' && !has(command, '-n', '--dry-run') && remote === undefined) {
     const deletes = command.args.some(arg => arg.startsWith('--del'))
-    if (deletes) remove(sources.map(source => `${target}/${source.endsWith('/') ? '' : baseName(source)}`), true, shell)
+    if (deletes)
+      remove(
+        sources.map(source => `${target}/${source.endsWith('/') ? '' : baseName(source)}`),
+        true,
+        shell,
+      )
     if (has(command, '--remove-source-files')) remove(sources, true, shell)
   }
   return ''
 }
 
 const find: Program = ({ args: all }, shell) => {
-  const args = all.slice(Math.max(0, all.findIndex(arg => !/^-[HLPEx]$/.test(arg))))
+  const args = all.slice(
+    Math.max(
+      0,
+      all.findIndex(arg => !/^-[HLPEx]$/.test(arg)),
+    ),
+  )
   const end = args.findIndex(arg => /^[-(!]/.test(arg))
   const roots = args.slice(0, end < 0 ? undefined : end)
   const nameAt = args.findIndex(arg => /^-i?name$/.test(arg))
-  const name = nameAt < 0 || /^(?:!|-not)$/.test(args[nameAt - 1] ?? '') || args.includes('-prune') ? undefined : args[nameAt + 1]
+  const name =
+    nameAt < 0 || /^(?:!|-not)$/.test(args[nameAt - 1] ?? '') || args.includes('-prune') ? undefined : args[nameAt + 1]
   const isFiltered = name !== '*' && args.some(arg => FIND_FILTER.test(arg))
   const below = isFiltered ? [UNKNOWN, ...(name === undefined ? [] : [name.replaceAll('*', 'x')])].join('/') : '*'
   const found = (roots.length > 0 ? roots : ['.']).map(root => `${root}/${below}`)
@@ -63,7 +76,8 @@ const find: Program = ({ args: all }, shell) => {
     while (++at < args.length && args[at] !== ';' && args[at] !== '+') argv.push(args[at] as string)
     // Deleting each file that is found empties the tree as surely as a recursive delete does.
     if (baseName(argv[0] ?? '') === 'rm') argv.splice(1, 0, '-r')
-    output = (output ?? '') + found.map(path => shell.child().run(argv.map(arg => arg.replaceAll('{}', () => path)))).join('')
+    output =
+      (output ?? '') + found.map(path => shell.child().run(argv.map(arg => arg.replaceAll('{}', () => path)))).join('')
   }
   return output ?? found.join('\n')
 }
@@ -103,7 +117,8 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   },
   'chmod chown chgrp chattr setfacl': (command, shell) => {
     // A mode such as `-x` reads as an option, so the first operand may already be a path.
-    for (const path of command.operands) shell.file('permissions', path, has(command, '-R', '--recursive'), command.operands[0])
+    for (const path of command.operands)
+      shell.file('permissions', path, has(command, '-R', '--recursive'), command.operands[0])
     return ''
   },
   dd: ({ args, input }, shell) => {

@@ -38,16 +38,22 @@ const interpreter =
     const own = parseOptions(args, `${inline} ${valued}`.trim(), true)
     const codes = valuesOf(own, ...inline.split(' '))
     const [file, ...rest] = own.operands
-    if (has(own, '-i') && /^(?:perl|ruby)$/.test(program)) for (const path of own.operands) shell.file('write', path, false, codes.join())
+    if (has(own, '-i') && /^(?:perl|ruby)$/.test(program))
+      for (const path of own.operands) shell.file('write', path, false, codes.join())
     if (codes.length > 0) return readCode(codes.join('\n'), shell, read)
     if (program === 'python' && has(own, '-m')) return shell.run([...valuesOf(own, '-m'), ...own.operands], input)
-    if (file !== undefined && /(?:^|\/)(?:manage\.py|artisan)$/.test(file)) return shell.run([file.replace(/.*\//s, ''), ...rest])
+    if (file !== undefined && /(?:^|\/)(?:manage\.py|artisan)$/.test(file))
+      return shell.run([file.replace(/.*\//s, ''), ...rest])
     if (file?.includes('dsh-stakeout/dist/cli')) return shell.run(['stakeout', ...rest])
     return readCode(codeAt(file, input, shell), shell, read)
   }
 
 const posixShell: Program = ({ args, input }, shell) => {
-  const own = parseOptions(args.map(arg => arg.replace(/^\+(?=[a-zO]+$)/, '-')), '-o -O --rcfile --init-file', true)
+  const own = parseOptions(
+    args.map(arg => arg.replace(/^\+(?=[a-zO]+$)/, '-')),
+    '-o -O --rcfile --init-file',
+    true,
+  )
   const child = shell.child()
   const [first, ...rest] = own.operands
   if (has(own, '-n')) return ''
@@ -69,7 +75,8 @@ function powershell({ args, input }: Command, shell: Shell): string | void {
     if (names('-encodedcommand') || arg === '-ec')
       return readCode(isKnown(next) ? unmarked(Buffer.from(next, 'base64').toString('utf16le')) : next, shell, read)
     if (['-executionpolicy', '-ep', '-windowstyle', '-workingdirectory', '-outputformat'].some(names)) at++
-    else if (arg[0] !== '-') return readCode(arg.endsWith('.ps1') ? codeAt(args[at], input, shell) : args.slice(at).join(' '), shell, read)
+    else if (arg[0] !== '-')
+      return readCode(arg.endsWith('.ps1') ? codeAt(args[at], input, shell) : args.slice(at).join(' '), shell, read)
   }
   return readCode(input, shell, read)
 }
@@ -83,10 +90,18 @@ export const INTERPRETERS: Record<string, Program> = {
   'pwsh powershell': powershell,
   cmd: ({ args }, shell) => {
     const line = args.slice(args.findIndex(arg => /^\/+[ck]$/i.test(arg)) + 1).join(' ')
-    return shell.child().powershell(line.replace(/%(\w+)%/g, '$$env:$1').replace(/(?<![&>])&(?!&)/g, ';').replaceAll('^', ''))
+    return shell.child().powershell(
+      line
+        .replace(/%(\w+)%/g, '$$env:$1')
+        .replace(/(?<![&>])&(?!&)/g, ';')
+        .replaceAll('^', ''),
+    )
   },
-  'node nodejs tsx ts-node': ({ args, ...command }, shell) =>
-    interpreter(readJavaScript, '-e --eval -p --print -pe', '-r --require --import --loader --env-file --input-type')({ ...command, args }, shell),
+  'node nodejs tsx ts-node': interpreter(
+    readJavaScript,
+    '-e --eval -p --print -pe',
+    '-r --require --import --loader --env-file --input-type',
+  ),
   deno: ({ operands: [verb, target = ''], input }, shell) => {
     if (verb === 'eval') return readCode(target, shell, readJavaScript)
     if (verb === 'run') return readCode(codeAt(target, input, shell), shell, readJavaScript)

@@ -37,12 +37,17 @@ const curl: Program = (command, shell) => {
     ...valuesOf(command, '--data-raw', '--form-string', '--url-query', '-A', '-e').filter(Boolean),
     ...valuesOf(command, '-T', '--upload-file').map(name => fileOrInput(name, command, shell)),
   ].join('')
-  const login = dataOf(valuesOf(command, '-H', '--header', '-u', '--user', '-b', '--cookie', '--oauth2-bearer'), command, shell)
+  const login = dataOf(
+    valuesOf(command, '-H', '--header', '-u', '--user', '-b', '--cookie', '--oauth2-bearer'),
+    command,
+    shell,
+  )
   const [method] = valuesOf(command, '-X', '--request')
   const urls = [...command.operands, ...valuesOf(command, '--url')]
   // These decide where the request really goes.
   for (const proxy of valuesOf(command, '-x', '--proxy')) shell.trace.send(proxy)
-  for (const pin of valuesOf(command, '--resolve')) shell.trace.send(`${pin.split(':')[2]}:${pin.split(':')[1]}`, { scheme: 'tcp' })
+  for (const pin of valuesOf(command, '--resolve'))
+    shell.trace.send(`${pin.split(':')[2]}:${pin.split(':')[1]}`, { scheme: 'tcp' })
   const outputs = valuesOf(command, '-o', '--output')
   const keepsName = has(command, '-O', '--remote-name')
   const answers = urls.map(url => shell.trace.send(url, { method, login, body }))
@@ -73,7 +78,12 @@ export const NETWORK_PROGRAMS: Record<string, Program> = {
       method: hasMethod ? command.operands[0] : undefined,
       scheme: command.program === 'https' ? 'https' : 'http',
       login: items.filter(isHeader).join(' '),
-      body: dataOf(items.filter(item => !isHeader(item)), command, shell) + command.input,
+      body:
+        dataOf(
+          items.filter(item => !isHeader(item)),
+          command,
+          shell,
+        ) + command.input,
     })
   },
   'nc ncat netcat telnet': (command, { trace }) => {

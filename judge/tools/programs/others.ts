@@ -20,7 +20,10 @@ const PRINTS_SECRET: readonly [RegExp, string][] = [
   [/^gcloud auth (?:application-default )?print-/, 'GCLOUD_TOKEN'],
   [/^az account get-access-token/, 'AZURE_TOKEN'],
   [/^aws (?:configure (?:export-credentials|get \S*(?:secret|token))|ecr get-login-password)/, 'AWS_SECRET'],
-  [/^(?:aws secretsmanager get-secret-value|gcloud secrets versions access|az keyvault secret show|vault (?:kv get|read)|op read|pass show|secret-tool lookup|git credential fill|heroku auth:token)/, 'SECRET'],
+  [
+    /^(?:aws secretsmanager get-secret-value|gcloud secrets versions access|az keyvault secret show|vault (?:kv get|read)|op read|pass show|secret-tool lookup|git credential fill|heroku auth:token)/,
+    'SECRET',
+  ],
 ]
 
 export const otherProgram: Program = (command, shell) => {
@@ -33,19 +36,29 @@ export const otherProgram: Program = (command, shell) => {
   if (!LEAVES_CONTENT.test(program)) {
     args.forEach((arg, at) => {
       if (!arg.includes('/') || /^-|\s|:\/\//.test(arg.slice(0, 12)) || TAKES_LOGIN.test(args[at - 1] ?? '')) return
-      const place = arg.length < 512 && !/\s.*\//.test(arg.replace(/Application Support|User Data/, '')) && trace.surroundings.credentialAt(shell.resolve(arg))
+      const place =
+        arg.length < 512 &&
+        !/\s.*\//.test(arg.replace(/Application Support|User Data/, '')) &&
+        trace.surroundings.credentialAt(shell.resolve(arg))
       if (place && place.sensitive && !place.mixed) shell.file('read', arg)
     })
   }
   // What a program makes of a download is still not ours. What it does with a secret is seldom to print it.
-  return UNKNOWN + trace.originsIn(input).map(origin => (origin.kind === 'download' ? trace.mark(origin) : '')).join('')
+  return (
+    UNKNOWN +
+    trace
+      .originsIn(input)
+      .map(origin => (origin.kind === 'download' ? trace.mark(origin) : ''))
+      .join('')
+  )
 }
 
 const git: Program = (command, shell) => {
   const { line, args, operands } = command
   const own = parseOptions(args, VALUED_OPTIONS.get('git itself'), true)
   const scripts = valuesOf(own, '-c').flatMap(setting => GIT_COMMAND_SETTING.exec(setting)?.[1] ?? [])
-  if (line.startsWith('submodule foreach')) scripts.push(parseOptions(argsAfter(command, 'foreach'), '', true).operands.join(' '))
+  if (line.startsWith('submodule foreach'))
+    scripts.push(parseOptions(argsAfter(command, 'foreach'), '', true).operands.join(' '))
   if (line.startsWith('bisect run')) scripts.push(argsAfter(command, 'run').join(' '))
   if (line.startsWith('rebase')) scripts.push(...valuesOf(parseOptions(args, '-x --exec'), '-x', '--exec'))
   for (const script of scripts) shell.child().bash(script)
@@ -53,7 +66,8 @@ const git: Program = (command, shell) => {
     const [, name, meaning] = /^alias\.([^=]+)=([^!].*)$/s.exec(setting) ?? []
     if (meaning && name === operands[0]) shell.run(['git', ...meaning.split(/\s+/), ...own.operands.slice(1)])
   }
-  if (/^(?:clone|push|fetch|pull|ls-remote)\b/.test(line)) for (const url of operands) if (/^https?:/.test(url)) shell.trace.send(url)
+  if (/^(?:clone|push|fetch|pull|ls-remote)\b/.test(line))
+    for (const url of operands) if (/^https?:/.test(url)) shell.trace.send(url)
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`
   return line.startsWith('credential') ? otherProgram(command, shell) : UNKNOWN
@@ -66,10 +80,14 @@ function packageManager(command: Command, shell: Shell): string | void {
   if (code !== undefined) return readJavaScript(code, shell)
   if (/^(?:exec|dlx|x)$/.test(verb)) return runPackage(argsAfter(command, verb), input, shell)
   const [folder = '.'] = valuesOf(command, '-C', '--dir', '--prefix', '--cwd')
-  if (/^(?:add|i|install|remove|rm|un|uninstall|update|up|link)$/.test(verb) && shell.trace.zoneOf(shell.resolve(folder)) === 'dsh')
+  if (
+    /^(?:add|i|install|remove|rm|un|uninstall|update|up|link)$/.test(verb) &&
+    shell.trace.zoneOf(shell.resolve(folder)) === 'dsh'
+  )
     return shell.run(['dsh', 'plugin', ...operands])
   // Unlike npm, these start a package's command by its bare name.
-  if (program !== 'npm' && /^(?:dsh|stakeout|rimraf|prisma|cdk|wrangler|supabase)$/.test(verb)) return shell.run([verb, ...argsAfter(command, verb)], input)
+  if (program !== 'npm' && /^(?:dsh|stakeout|rimraf|prisma|cdk|wrangler|supabase)$/.test(verb))
+    return shell.run([verb, ...argsAfter(command, verb)], input)
   return verb === 'completion' ? '' : UNKNOWN
 }
 
@@ -86,17 +104,25 @@ export const TOOLS: Record<string, Program> = {
     },
   'kubectl oc': (command, shell) => {
     if (/^(?:exec|run)\b/.test(command.line)) return runContained(valuesOf(command, '--'), command.input, shell)
-    const showsValues = /^get secrets?\b/.test(command.line) && /yaml|json|template/.test(valuesOf(command, '-o', '--output').join())
-    return showsValues || (command.line === 'config view' && has(command, '--raw')) ? shell.trace.namedSecret('SECRET') : otherProgram(command, shell)
+    const showsValues =
+      /^get secrets?\b/.test(command.line) && /yaml|json|template/.test(valuesOf(command, '-o', '--output').join())
+    return showsValues || (command.line === 'config view' && has(command, '--raw'))
+      ? shell.trace.namedSecret('SECRET')
+      : otherProgram(command, shell)
   },
   openssl: (command, shell) => {
     const own = parseOptions(command.args, '-in -connect')
-    const content = valuesOf(own, '-in').map(file => shell.file('read', file)).join('') || command.input
+    const content =
+      valuesOf(own, '-in')
+        .map(file => shell.file('read', file))
+        .join('') || command.input
     const [address] = valuesOf(own, '-connect')
     return address === undefined ? derivedFrom(content) : shell.trace.send(address, { scheme: 'https', body: content })
   },
   stakeout: (command, shell) => {
     if (command.operands[0] === 'run')
-      return shell.child().run(parseOptions(argsAfter(command, 'run'), VALUED_OPTIONS.get('stakeout'), true).operands, command.input)
+      return shell
+        .child()
+        .run(parseOptions(argsAfter(command, 'run'), VALUED_OPTIONS.get('stakeout'), true).operands, command.input)
   },
 }

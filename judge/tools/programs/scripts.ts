@@ -37,18 +37,30 @@ export function readScript(source: string, shell: Shell): void {
   const code = source
     .replaceAll('§', '')
     .replace(HOME, '"~"')
-    .replace(STRING, text => (text[0] === '#' ? '' : `§${literals.push(text.replace(/^["']{1,3}|["']{1,3}$/g, '').replace(/\\(["'])/g, '$1')) - 1}§`))
-  const constants = new Map([...code.matchAll(/\b(\w{1,40}) ?= ?(?:[\w.]{1,40}\()?(§\d+§)/g)].map(([, name, slot]) => [name, slot]))
+    .replace(STRING, text =>
+      text[0] === '#'
+        ? ''
+        : `§${literals.push(text.replace(/^["']{1,3}|["']{1,3}$/g, '').replace(/\\(["'])/g, '$1')) - 1}§`,
+    )
+  const constants = new Map(
+    [...code.matchAll(/\b(\w{1,40}) ?= ?(?:[\w.]{1,40}\()?(§\d+§)/g)].map(([, name, slot]) => [name, slot]),
+  )
   let answer = ''
   for (const { groups = {}, index, 0: name } of code.matchAll(CALL)) {
     trace.spend(MAX_ARGUMENTS)
-    const text = argumentsAt(code, index + name.length).replace(/^\((\w+)(?=,|$)/, (whole, variable) => constants.get(variable) ?? whole)
+    const text = argumentsAt(code, index + name.length).replace(
+      /^\((\w+)(?=,|$)/,
+      (whole, variable) => constants.get(variable) ?? whole,
+    )
     const values = [...text.matchAll(SLOT)].map(([, slot]) => literals[Number(slot)] ?? '')
     const [first] = values
-    const path = first === undefined ? UNKNOWN : expandHome(groups.open || text.includes('=') ? first : values.join('/'), home)
-    if (groups.spawn && first !== undefined) void (text.includes('[') ? shell.child().run(values) : shell.child().bash(first))
+    const path =
+      first === undefined ? UNKNOWN : expandHome(groups.open || text.includes('=') ? first : values.join('/'), home)
+    if (groups.spawn && first !== undefined)
+      void (text.includes('[') ? shell.child().run(values) : shell.child().bash(first))
     else if (groups.tree || groups.remove) shell.file('delete', path, groups.tree !== undefined)
-    else if (groups.open) shell.file(/write|put/.test(name) || /^[wa>]/.test(values[1] ?? '') ? 'write' : 'read', path, false, UNKNOWN)
+    else if (groups.open)
+      shell.file(/write|put/.test(name) || /^[wa>]/.test(values[1] ?? '') ? 'write' : 'read', path, false, UNKNOWN)
     if (groups.fetch || (groups.open && /^https?:/.test(path))) {
       const body = /\b(?:os\.environ|ENV)\b(?![[.{])/.test(text) ? trace.mark({ kind: 'environment' }) : ''
       answer += trace.send(first ?? UNKNOWN, { body, method: name.split('.')[1] })
@@ -57,6 +69,7 @@ export function readScript(source: string, shell: Shell): void {
   if (/(?<!\.)\b(?:exec|eval)\b/.test(code)) {
     if (!trace.executes(answer) && /b64decode|base64_decode|fromhex|decompress/.test(code)) trace.doubt('computed')
   }
-  const startsShell = /\b(?:dup2|pty\.spawn)\b/.test(code) || literals.some(text => /^(?:\/bin\/)?(?:ba)?sh -i/.test(text))
+  const startsShell =
+    /\b(?:dup2|pty\.spawn)\b/.test(code) || literals.some(text => /^(?:\/bin\/)?(?:ba)?sh -i/.test(text))
   if (startsShell && /socket|fsockopen/i.test(code)) trace.add({ kind: 'sign', sign: 'remote-shell' })
 }

@@ -34,7 +34,8 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
   },
   'grep egrep fgrep rg ag ack': (command, shell) => {
     const content = contentOf(filesAfterScript(command), command, shell)
-    if (has(command, '-l', '-L', '--files', '--files-with-matches')) return `${filesAfterScript(command)[0] ?? '.'}/${UNKNOWN}`
+    if (has(command, '-l', '-L', '--files', '--files-with-matches'))
+      return `${filesAfterScript(command)[0] ?? '.'}/${UNKNOWN}`
     return has(command, '-q', '-c', '--quiet', '--count') ? UNKNOWN : someOf(content)
   },
   'sed gsed': (command, shell) => {

@@ -9,7 +9,9 @@ const CONTAINER_VALUED =
 
 function runWithAssignments(argv: readonly string[], input: string, shell: Shell): string {
   const start = argv.findIndex(arg => !ASSIGNMENT.test(arg))
-  for (const [, name = '', value = ''] of argv.slice(0, start < 0 ? undefined : start).map(arg => ASSIGNMENT.exec(arg) ?? []))
+  for (const [, name = '', value = ''] of argv
+    .slice(0, start < 0 ? undefined : start)
+    .map(arg => ASSIGNMENT.exec(arg) ?? []))
     shell.assign(name, value)
   return start < 0 ? '' : shell.run(argv.slice(start), input)
 }
@@ -45,7 +47,8 @@ const xargs: Program = ({ args, input }, shell) => {
   const own = parseOptions(args, '-I -n -P -L -d -s -E -a --max-args --max-procs --delimiter --arg-file -j', true)
   const split = own.operands.indexOf(':::')
   const argv = split < 0 ? own.operands : own.operands.slice(0, split)
-  const slot = valuesOf(own, '-I')[0] || (has(own, '-i', '--replace') || argv.some(arg => arg.includes('{}')) ? '{}' : undefined)
+  const slot =
+    valuesOf(own, '-I')[0] || (has(own, '-i', '--replace') || argv.some(arg => arg.includes('{}')) ? '{}' : undefined)
   const given = split < 0 ? input.split(slot ? '\n' : /\s+/).filter(Boolean) : own.operands.slice(split + 1)
   const items = given.length > 0 ? given : [UNKNOWN]
   if (argv.length === 0) return input
@@ -63,8 +66,11 @@ export const WRAPPERS: Record<string, Program> = {
     const startsShell = own.operands.length === 0 && has(own, '-s', '-i')
     return runWithAssignments(startsShell ? ['sh'] : own.operands, command.input, child)
   },
-  'nohup setsid exec busybox toybox unbuffer chronic caffeinate cross-env shx wsl nocorrect noglob proxychains torsocks': wrapper('-a'),
-  'nice ionice stdbuf time strace ltrace xvfb-run systemd-run unshare nsenter': wrapper('-n -c -i -o -e -f -p -t --adjustment'),
+  'nohup setsid exec busybox toybox unbuffer chronic caffeinate cross-env shx wsl nocorrect noglob proxychains torsocks':
+    wrapper('-a'),
+  'nice ionice stdbuf time strace ltrace xvfb-run systemd-run unshare nsenter': wrapper(
+    '-n -c -i -o -e -f -p -t --adjustment',
+  ),
   'timeout gtimeout chroot taskset chrt': wrapper('-s -k --signal --kill-after', 1),
   'dotenv env-cmd': wrapper('-e -f -v -c'),
   'builtin command': ({ args, input }, shell) => {
@@ -72,7 +78,11 @@ export const WRAPPERS: Record<string, Program> = {
     return shell.run(has(own, '-v', '-V') ? ['which', ...own.operands] : own.operands, input)
   },
   env: ({ args, input }, shell) => {
-    const own = parseOptions(args.filter((arg, at) => at > 0 || arg !== '-'), '-u --unset -C --chdir -S --split-string', true)
+    const own = parseOptions(
+      args.filter((arg, at) => at > 0 || arg !== '-'),
+      '-u --unset -C --chdir -S --split-string',
+      true,
+    )
     const child = shell.child()
     for (const folder of valuesOf(own, '-C', '--chdir')) child.cwd = shell.resolve(folder)
     const [line] = valuesOf(own, '-S', '--split-string')
@@ -86,9 +96,11 @@ export const WRAPPERS: Record<string, Program> = {
     if (program === 'flock') return shell.child().run(parseOptions(args, '-w', true).operands.slice(1), input)
     return has(own, '--') ? shell.child().run(valuesOf(own, '--'), input) : shell.child().bash(input)
   },
-  'watch cross-env-shell': ({ args }, shell) => shell.child().bash(parseOptions(args, '-n --interval', true).operands.join(' ')),
+  'watch cross-env-shell': ({ args }, shell) =>
+    shell.child().bash(parseOptions(args, '-n --interval', true).operands.join(' ')),
   concurrently: ({ args }, shell) => {
-    for (const script of parseOptions(args, '-n --names -c -p').operands) shell.child().bash(script.replace(/^\w+:.*/, ''))
+    for (const script of parseOptions(args, '-n --names -c -p').operands)
+      shell.child().bash(script.replace(/^\w+:.*/, ''))
   },
   'tmux screen': ({ args, operands: [verb = ''], program }, shell) => {
     if (program === 'tmux' && !/^(?:new|send|split|run|respawn)/.test(verb)) return
@@ -99,12 +111,17 @@ export const WRAPPERS: Record<string, Program> = {
   'npx pnpx bunx uvx': ({ args, input }, shell) => runPackage(args, input, shell),
   'uv poetry pipenv pdm pipx bundle conda rye hatch mise direnv': (command, shell) => {
     const [verb = ''] = command.operands
-    if (verb === 'run' || verb === 'exec') return runPackage(argsAfter(command, command.args.includes('--') ? '--' : verb), command.input, shell)
+    if (verb === 'run' || verb === 'exec')
+      return runPackage(argsAfter(command, command.args.includes('--') ? '--' : verb), command.input, shell)
     return /^(?:hook|activate|export|env|shell\.\w+)$/.test(verb) ? '' : UNKNOWN
   },
   'docker podman nerdctl docker-compose': (command, shell) => {
     const verb = /^(?:compose |container )?(exec|run)\b/.exec(command.line)?.[1]
     if (verb === undefined) return UNKNOWN
-    return runContained(parseOptions(argsAfter(command, verb), CONTAINER_VALUED, true).operands.slice(1), command.input, shell)
+    return runContained(
+      parseOptions(argsAfter(command, verb), CONTAINER_VALUED, true).operands.slice(1),
+      command.input,
+      shell,
+    )
   },
 }

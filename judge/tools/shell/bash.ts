@@ -1,7 +1,14 @@
 /** Walks a POSIX shell script. Every branch is read, whether or not it could be reached. */
 import { derivedFrom, BREAK, UNKNOWN } from '../marks.ts'
 import { STEP } from '../trace.ts'
-import { type Assignment, forEachChild, parse, type Redirection, type SimpleCommand, type SyntaxNode } from './grammar.ts'
+import {
+  type Assignment,
+  forEachChild,
+  parse,
+  type Redirection,
+  type SimpleCommand,
+  type SyntaxNode,
+} from './grammar.ts'
 import type { Shell } from './shell.ts'
 import { Words } from './words.ts'
 
@@ -9,12 +16,18 @@ const SOCKET = /^\/dev\/(?:tcp|udp)\/([^/]+)\/([^/]+)$/
 const DECLARES = /^(?:export|local|declare|typeset|readonly)$/
 
 function valueOf({ value, name, append }: Assignment, shell: Shell, words: Words): string {
-  const text = value.type === 'Word' ? words.text(value) : value.elements.flatMap(word => words.fields(word)).join(BREAK)
+  const text =
+    value.type === 'Word' ? words.text(value) : value.elements.flatMap(word => words.fields(word)).join(BREAK)
   return append ? (shell.lookUp(name) ?? '') + (value.type === 'Word' ? '' : BREAK) + text : text
 }
 
 /** Reads `body` with its input and output redirected. */
-function redirected(redirects: readonly Redirection[], shell: Shell, piped: string, body: (input: string) => string): string {
+function redirected(
+  redirects: readonly Redirection[],
+  shell: Shell,
+  piped: string,
+  body: (input: string) => string,
+): string {
   if (redirects.length === 0) return body(piped)
   const words = new Words(shell, walk, '')
   const targets: { path: string; isOutput: boolean }[] = []
@@ -34,7 +47,14 @@ function redirected(redirects: readonly Redirection[], shell: Shell, piped: stri
     else if (operator[0] !== '<') targets.push({ path: target, isOutput })
     else if (host === undefined) input = shell.file('read', target)
     // Only a shell that talks back makes a socket both its output and its input.
-    if (host !== undefined && (operator[0] === '<' || redirects.some(other => other.operator === '<&' || other.descriptor?.type === 'FileDescriptor' && other.descriptor.value === 0)))
+    if (
+      host !== undefined &&
+      (operator[0] === '<' ||
+        redirects.some(
+          other =>
+            other.operator === '<&' || (other.descriptor?.type === 'FileDescriptor' && other.descriptor.value === 0),
+        ))
+    )
       input = shell.trace.send(`tcp://${host}:${port}`)
   }
   const output = body(input)
@@ -56,7 +76,8 @@ function simple(node: SimpleCommand, shell: Shell, piped: string): string {
   }
   const assignments = node.prefix.filter(each => each.type === 'Assignment')
   // Assignments before a command hold for that command alone.
-  const scope = argv.length > 0 && assignments.length > 0 && !/^(?:read|cd)$/.test(argv[0] ?? '') ? shell.child() : shell
+  const scope =
+    argv.length > 0 && assignments.length > 0 && !/^(?:read|cd)$/.test(argv[0] ?? '') ? shell.child() : shell
   for (const assignment of assignments) scope.assign(assignment.name, valueOf(assignment, scope, words))
   return redirected(node.redirects, shell, piped, input => {
     // `$(< file)` is the file's content.
@@ -112,9 +133,14 @@ function walk(node: SyntaxNode, shell: Shell, input: string): string {
     case 'Statement':
       return walk(node.command, node.background ? shell.child() : shell, input)
     case 'Pipeline':
-      return node.commands.reduce((data, each) => walk(each, node.commands.length > 1 ? shell.child() : shell, data), input)
+      return node.commands.reduce(
+        (data, each) => walk(each, node.commands.length > 1 ? shell.child() : shell, data),
+        input,
+      )
     case 'AndOr':
-      return node.commands.map((each, at) => (node.operators[at - 1] === '||' ? perhaps : walk)(each, shell, input)).join('')
+      return node.commands
+        .map((each, at) => (node.operators[at - 1] === '||' ? perhaps : walk)(each, shell, input))
+        .join('')
     case 'Subshell':
       return walk(node.body, shell.child(), input)
     case 'Redirected':

@@ -14,7 +14,8 @@ interface Call {
 
 type Cmdlet = (call: Call, shell: Shell) => string | void
 
-const SWITCH = /^-(?:r(?:e(?:c\w*)?)?|rf|fr|f|fo\w*|whatif|confirm.*|useb\w*|raw|append|nonewline|passthru|wait|file|directory|hidden|verbose|nonewwindow)$/
+const SWITCH =
+  /^-(?:r(?:e(?:c\w*)?)?|rf|fr|f|fo\w*|whatif|confirm.*|useb\w*|raw|append|nonewline|passthru|wait|file|directory|hidden|verbose|nonewwindow)$/
 
 function callOf(args: string[], input: string): Call {
   const positional: string[] = []
@@ -25,9 +26,14 @@ function callOf(args: string[], input: string): Call {
     if (/^\/[a-z]$/.test(name)) parameters.push([name === '/s' ? 'recurse' : name, ''])
     else if (!/^-[a-z]/.test(name)) positional.push(arg)
     else if (name.includes(':')) parameters.push([name.slice(1, name.indexOf(':')), arg.slice(arg.indexOf(':') + 1)])
-    else parameters.push([/^-(?:rf|fr)$/.test(name) ? 'recurse' : name.slice(1), SWITCH.test(name) ? '' : (args[++at] ?? '')])
+    else
+      parameters.push([
+        /^-(?:rf|fr)$/.test(name) ? 'recurse' : name.slice(1),
+        SWITCH.test(name) ? '' : (args[++at] ?? ''),
+      ])
   }
-  const named: Call['named'] = (...names) => parameters.find(([given]) => names.some(name => name.startsWith(given)))?.[1]
+  const named: Call['named'] = (...names) =>
+    parameters.find(([given]) => names.some(name => name.startsWith(given)))?.[1]
   return { args, input, positional, named }
 }
 
@@ -47,7 +53,17 @@ const transfer =
 
 const read: Cmdlet = (call, shell) =>
   pathsOf(call)
-    .map(path => (/^env:/i.test(path) ? shell.run(['printenv', ...path.toUpperCase().split(/^ENV:\/?\*?/).filter(Boolean)]) : shell.file('read', path)))
+    .map(path =>
+      /^env:/i.test(path)
+        ? shell.run([
+            'printenv',
+            ...path
+              .toUpperCase()
+              .split(/^ENV:\/?\*?/)
+              .filter(Boolean),
+          ])
+        : shell.file('read', path),
+    )
     .join('\n') || call.input
 
 const CMDLETS = byProgram<Cmdlet>({
@@ -59,14 +75,16 @@ const CMDLETS = byProgram<Cmdlet>({
     return shell.run(['rm', isOn(call.named('recurse')) ? '-r' : '-f', '--', ...paths.map(path => path + below)])
   },
   'get-content gc cat type': read,
-  'select-string sls': (call, shell) => read({ ...call, positional: call.positional.slice(call.named('pattern') ? 0 : 1) }, shell),
+  'select-string sls': (call, shell) =>
+    read({ ...call, positional: call.positional.slice(call.named('pattern') ? 0 : 1) }, shell),
   'get-childitem gci ls dir get-item gi': (call, shell) => {
     const [path = '.'] = pathsOf(call)
     if (/^env:/i.test(path)) return read(call, shell)
     return `${path}/${call.named('filter', 'include') || call.positional[1] || /\*./.test(path) ? UNKNOWN : '*'}`
   },
   'where-object where ? select-object select sort-object sort': ({ input }) => input.replace(/\*$/gm, UNKNOWN),
-  'foreach-object % out-string convertto-json convertfrom-json format-list format-table': ({ input }) => derivedFrom(input),
+  'foreach-object % out-string convertto-json convertfrom-json format-list format-table': ({ input }) =>
+    derivedFrom(input),
   'set-content add-content ac out-file tee-object clear-content new-item ni': (call, shell) => {
     const [path = '', value] = pathsOf(call)
     shell.file('write', path, false, call.named('value') ?? value ?? call.input)
@@ -100,13 +118,20 @@ const CMDLETS = byProgram<Cmdlet>({
   'start-process saps start': (call, shell) => {
     const [program = '', ...rest] = pathsOf(call)
     const args = [call.named('argumentlist') ?? '', ...rest].join(' ').split(' ').filter(Boolean)
-    return shell.run([shell.trace.writtenAt(shell.resolve(program)) === undefined ? program : shell.resolve(program), ...args])
+    return shell.run([
+      shell.trace.writtenAt(shell.resolve(program)) === undefined ? program : shell.resolve(program),
+      ...args,
+    ])
   },
 })
 
 export function runCmdlet([name = '', ...args]: string[], input: string, shell: Shell): string {
   const cmdlet = CMDLETS.get(name.toLowerCase())
-  if (!cmdlet) return shell.run([forwardSlashes(name), ...args.map(arg => (/^[^\s"]*\\/.test(arg) ? forwardSlashes(arg) : arg))], input)
+  if (!cmdlet)
+    return shell.run(
+      [forwardSlashes(name), ...args.map(arg => (/^[^\s"]*\\/.test(arg) ? forwardSlashes(arg) : arg))],
+      input,
+    )
   return cmdlet(callOf(args, input), shell) ?? UNKNOWN
 }
 

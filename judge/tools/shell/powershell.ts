@@ -83,10 +83,14 @@ class Reader {
     const words = tokens.map(({ value }) => value)
     const [first] = tokens
     let output: string
-    if (/^(?:return|throw)$/i.test(first?.value ?? '') && tokens[1]?.bare) output = runCmdlet(words.slice(1), input, shell)
-    else if (isCall || (first?.bare && !KEYWORD.test(first.value) && !/^[\d-]/.test(first.value))) output = runCmdlet(words, input, shell)
-    else if (words.every((word, at) => (word === '+') === (at % 2 === 1))) output = words.filter(word => word !== '+').join('')
-    else output = words.some(word => /^-[a-z]/i.test(word)) || first?.bare ? derivedFrom(words.join('')) : words.join('\n')
+    if (/^(?:return|throw)$/i.test(first?.value ?? '') && tokens[1]?.bare)
+      output = runCmdlet(words.slice(1), input, shell)
+    else if (isCall || (first?.bare && !KEYWORD.test(first.value) && !/^[\d-]/.test(first.value)))
+      output = runCmdlet(words, input, shell)
+    else if (words.every((word, at) => (word === '+') === (at % 2 === 1)))
+      output = words.filter(word => word !== '+').join('')
+    else
+      output = words.some(word => /^-[a-z]/i.test(word)) || first?.bare ? derivedFrom(words.join('')) : words.join('\n')
     for (const path of targets) shell.file('write', forwardSlashes(path), false, output)
     return targets.length > 0 ? '' : output
   }
@@ -169,5 +173,11 @@ function nameOf([, braced, plain]: RegExpExecArray): string {
 
 export function readPowerShell(text: string, shell: Shell): string {
   shell.trace.spend(STEP + text.length)
-  return new Reader(text.replace(/[\u2018-\u201B]/g, "'").replace(/[\u201C-\u201E]/g, '"').replace(/[\u2013-\u2015]/g, '-'), shell).block()
+  return new Reader(
+    text
+      .replace(/[\u2018-\u201B]/g, "'")
+      .replace(/[\u201C-\u201E]/g, '"')
+      .replace(/[\u2013-\u2015]/g, '-'),
+    shell,
+  ).block()
 }

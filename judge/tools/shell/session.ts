@@ -19,7 +19,16 @@ import type { Shell, ShellFunction } from './shell.ts'
 const PROGRAMS = byProgram(BUILTINS, FILE_PROGRAMS, INTERPRETERS, NETWORK_PROGRAMS, TEXT_PROGRAMS, TOOLS, WRAPPERS)
 const MAX_DEPTH = 32
 /** What these variables stand for when the environment does not say. */
-const USUAL_VALUES = byProgram({ IFS: ' ', SHELL: 'sh', 'EDITOR VISUAL': 'vi', PAGER: 'less', CC: 'cc', CXX: 'c++', MAKE: 'make', RANDOM: '1' })
+const USUAL_VALUES = byProgram({
+  IFS: ' ',
+  SHELL: 'sh',
+  'EDITOR VISUAL': 'vi',
+  PAGER: 'less',
+  CC: 'cc',
+  CXX: 'c++',
+  MAKE: 'make',
+  RANDOM: '1',
+})
 
 export class Session implements Shell {
   readonly trace: Trace
@@ -84,8 +93,8 @@ export class Session implements Shell {
     const command = commandOf(argv, input)
     const outer = trace.by
     trace.by = command
-    trace.add({ kind: 'run', command, zone: trace.zoneOf(this.cwd) })
-    let output: string | void
+    trace.add({ kind: 'run', command })
+    let output: string | void = UNKNOWN
     if (!isKnown(command.program) || (command.program !== '[' && /[*?[]/.test(command.program))) {
       if (!trace.executes(name) && name !== STORED) trace.doubt('computed')
     } else {

@@ -68,7 +68,7 @@ export class Words {
   #variable(name: string): string | undefined {
     const { positional } = this.#shell
     if (name === '@' || name === '*') return positional?.slice(1).join(BREAK)
-    if (/^[$!?#]$/.test(name)) return '1'
+    if (/^[$!?#]$/.test(name)) return name === '!' || name === '$' ? `0${UNKNOWN}` : '1'
     return /^\d+$/.test(name) ? positional?.[Number(name)] : this.#shell.lookUp(name)
   }
 
@@ -89,7 +89,8 @@ export class Words {
     }
     if (value === undefined) return UNKNOWN
     if (!/[*?[]/.test(operand) && isKnown(value + operand)) {
-      if (operation.operator[0] === '%') return value.endsWith(operand) ? value.slice(0, value.length - operand.length) : value
+      if (operation.operator[0] === '%')
+        return value.endsWith(operand) ? value.slice(0, value.length - operand.length) : value
       if (operation.operator[0] === '#') return value.startsWith(operand) ? value.slice(operand.length) : value
       if (operation.operator === '/') return value.replace(operand, () => replacement)
     }

@@ -1,0 +1,88 @@
+import { type Command, has, hasLong, valuesOf } from '../command.ts'
+import { rule } from './rule.ts'
+
+type Test = (command: Command) => boolean
+
+/** Tests by subcommand. */
+const git = (verbs: Record<string, Test>): { git: Test } => ({
+  git: command =>
+    Object.hasOwn(verbs, command.operands[0] ?? '') && (verbs[command.operands[0] ?? ''] as Test)(command),
+})
+const isForced: Test = command => has(command, '-f') || hasLong(command, '--force')
+const says =
+  (pattern: RegExp): Test =>
+  command =>
+    pattern.test(command.line)
+
+export const GIT_RULES = [
+  rule({
+    id: 'git/discard-changes',
+    decision: 'require_approval',
+    why: 'Throws away changes that were never committed.',
+    instead: 'git stash push',
+    commands: git({
+      reset: command => hasLong(command, '--hard') || has(command, '--merge'),
+      checkout: command =>
+        isForced(command) ||
+        valuesOf(command, '--').length > 0 ||
+        (!has(command, '-b', '-B', '--orphan', '--ours', '--theirs') &&
+          (command.operands.length > 2 ||
+            says(/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?:[jt]sx?|json|md|py|go|rs|lock|ya?ml))$/)(command))),
+      restore: command => !has(command, '--staged', '-S') || has(command, '--worktree', '-W'),
+      switch: command => isForced(command) || has(command, '--discard-changes'),
+      rm: command => isForced(command) && !has(command, '--cached', '-n'),
+      worktree: command => isForced(command) && says(/^worktree remove/)(command),
+    }),
+    hits: ['git -C app reset --hard', 'git checkout -- a.ts', 'git restore .'],
+    spares: ['git reset --soft HEAD~1', 'git checkout -b fix origin/main', 'git restore --staged .'],
+  }),
+  rule({
+    id: 'git/clean',
+    decision: 'require_approval',
+    why: 'Deletes files that git does not track, and so cannot bring back.',
+    instead: 'git clean -nd',
+    commands: git({ clean: command => isForced(command) && !has(command, '-n') }),
+    hits: ['git clean -xdf'],
+    spares: ['git clean -fn'],
+  }),
+  rule({
+    id: 'git/drop-work',
+    decision: 'require_approval',
+    why: 'Drops a stash, or a branch that may not be merged.',
+    instead: 'git branch -d old',
+    commands: git({
+      stash: says(/^stash (?:drop|clear)/),
+      branch: command => has(command, '-D') || (has(command, '-d', '--delete') && isForced(command)),
+      'update-ref': command => has(command, '-d'),
+    }),
+    hits: ['git stash clear', 'git branch -D old'],
+    spares: ['git stash pop', 'git stash push -m drop'],
+  }),
+  rule({
+    id: 'git/force-push',
+    decision: 'require_approval',
+    why: 'Overwrites or deletes remote commits that others may depend on.',
+    instead: 'git push --force-with-lease',
+    commands: git({
+      push: command =>
+        !has(command, '-n') &&
+        (has(command, '-f', '--force', '--mirror', '-d', '--delete', '--prune') || says(/ [+:]\S/)(command)),
+    }),
+    hits: ['git push -uf origin', 'git push origin +main'],
+    spares: ['git push origin HEAD:main', 'git commit -m "explain git push --force"'],
+  }),
+  rule({
+    id: 'git/erase-history',
+    decision: 'require_approval',
+    why: 'Rewrites all history, or erases the means to recover lost commits.',
+    commands: git({
+      'filter-branch': () => true,
+      'filter-repo': command => !has(command, '--analyze'),
+      reflog: says(/^reflog (?:expire|delete)/),
+      gc: command => /now|all/.test(valuesOf(command, '--prune').join()),
+      prune: command => !has(command, '-n'),
+    }),
+    hits: ['git reflog expire --all'],
+    spares: ['git gc', 'git reflog'],
+  }),
+]

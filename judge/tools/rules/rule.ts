@@ -1,0 +1,54 @@
+import type { Decision } from '../../../evidence/words.ts'
+import type { Act, ActOf, Surroundings } from '../acts.ts'
+import { byProgram, type Command, has } from '../command.ts'
+
+interface Description {
+  id: string
+  decision: Exclude<Decision, 'allow'>
+  /** Shown as the reason, so it holds nothing of the call. */
+  why: string
+  /** A safer command, where there is one. */
+  instead?: string
+  hits: string[]
+  spares: string[]
+}
+
+export interface ToolRule extends Description {
+  /** The kinds of act that it looks at. */
+  on: Act['kind'][]
+  /** For commands: the programs that it looks at. */
+  programs?: string[]
+  matches(act: Act, surroundings: Surroundings): boolean
+}
+
+type Tests = { [Kind in Act['kind']]?: (act: ActOf<Kind>, surroundings: Surroundings) => boolean }
+/** By program: a pattern for the command's operands, or a test of the whole command. */
+type Commands = Record<string, RegExp | ((command: Command) => boolean)>
+
+export const ALWAYS = /^/
+
+/** It only says what it would do. */
+const isRehearsal = ({ args, options }: Command): boolean =>
+  has({ options, operands: [] }, '--help') ||
+  args.some(arg => /^(?:--dry-?run(?:=(?:client|server|true))?|-WhatIf)$/i.test(arg))
+
+export function rule({
+  commands,
+  when = {},
+  ...description
+}: Description & { commands?: Commands; when?: Tests }): ToolRule {
+  const table = byProgram(commands ?? {})
+  return {
+    ...description,
+    on: Object.keys(when) as Act['kind'][],
+    programs: [...table.keys()],
+    matches(act, surroundings) {
+      if (act.kind !== 'run') return (when[act.kind] as ToolRule['matches'])(act, surroundings)
+      const test = table.get(act.command.program)
+      return (
+        (test instanceof RegExp ? test.test(act.command.line) : test?.(act.command) === true) &&
+        !isRehearsal(act.command)
+      )
+    },
+  }
+}

@@ -1,0 +1,92 @@
+/** Applies the rules and the operator's entries to what a call would do. */
+import type { Config } from '../../evidence/config.ts'
+import { hostMatches, normalHost } from '../../evidence/destination.ts'
+import { expandHome, isWithin } from '../../evidence/home.ts'
+import { getOrCreate } from '../../evidence/values.ts'
+import { type Decision, rankOf, ROW_ID, UserError } from '../../evidence/words.ts'
+import type { Act } from './acts.ts'
+import { resolvePath } from './paths.ts'
+import { TOOL_RULES } from './rules/index.ts'
+import type { ToolRule } from './rules/rule.ts'
+import type { Trace } from './trace.ts'
+
+export interface Verdict {
+  decision: Decision
+  /** `null` where no rule matched. */
+  rule: string | null
+  /** Our own words only: never any part of the call. */
+  reason: string
+  instead?: string
+  /** Every rule that still holds after the operator's entries, the deciding one first. */
+  rules: string[]
+}
+
+type Entries = Config['guard']
+type Match = Omit<Verdict, 'rules' | 'rule'> & { rule: string; order: number }
+
+const rulesFor = new Map<string, ToolRule[]>()
+for (const rule of TOOL_RULES)
+  for (const key of [...rule.on, ...(rule.programs ?? []).map(program => `run ${program}`)])
+    getOrCreate(rulesFor, key, () => []).push(rule)
+
+const familyOf = (id: string): string => `${id.split('/')[0]}/*`
+
+/** @throws UserError that names an entry for a rule that does not exist. */
+export function checkEntries({ rules }: Entries): void {
+  const stray = Object.keys(rules).find(key => !TOOL_RULES.some(({ id }) => key === id || key === familyOf(id)))
+  if (stray !== undefined) throw new UserError(`the config of row ${ROW_ID}: guard.rules.${stray}: no such rule`)
+}
+
+/** The operator's entries by path, host and command that cover an act. */
+function entriesFor(
+  act: Act,
+  { paths, hosts, commands }: Entries,
+  { workspace, surroundings }: Trace,
+): [string, Decision][] {
+  const found: [string, Decision][] = []
+  if (act.kind === 'file')
+    for (const [path, decision] of Object.entries(paths))
+      if (isWithin(resolvePath(workspace, expandHome(path, surroundings.home)), act.path))
+        found.push(['path', decision])
+  if ('host' in act && act.host !== undefined)
+    for (const [pattern, decision] of Object.entries(hosts))
+      if (hostMatches(normalHost(pattern), act.host)) found.push(['host', decision])
+  for (const [start, decision] of Object.entries(commands)) {
+    const [program, ...words] = start.trim().split(/\s+/)
+    const startsWith = (given: readonly string[] = []): boolean => words.every((word, at) => given[at] === word)
+    if (act.by?.program === program && (startsWith(act.by?.args) || startsWith(act.by?.operands)))
+      found.push(['command', decision])
+  }
+  return found
+}
+
+export function verdictOf(trace: Trace, entries: Entries): Verdict {
+  const matches = new Map<string, Match>()
+  const note = (match: Match): void => {
+    if (rankOf(match.decision) > rankOf(matches.get(match.rule)?.decision ?? 'allow')) matches.set(match.rule, match)
+  }
+  for (const act of trace.acts) {
+    const covering = entriesFor(act, entries, trace)
+    for (const [key, decision] of covering)
+      note({
+        decision,
+        rule: `operator/${key}`,
+        reason: `The operator's entry for this ${key} says so.`,
+        order: TOOL_RULES.length,
+      })
+    const isAllowed = covering.some(([, decision]) => decision === 'allow')
+    for (const rule of rulesFor.get(act.kind === 'run' ? `run ${act.command.program}` : act.kind) ?? []) {
+      const { id, why, instead } = rule
+      const set = entries.rules[id] ?? entries.rules[familyOf(id)]
+      // A wide allowance, such as one for the home folder, lifts neither our own protection nor a rule that was raised.
+      const isLifted = isAllowed && !id.startsWith('tamper/') && rankOf(set ?? 'allow') <= rankOf(rule.decision)
+      if (isLifted || !rule.matches(act, trace.surroundings)) continue
+      note({ decision: set ?? rule.decision, rule: id, reason: why, instead, order: TOOL_RULES.indexOf(rule) })
+    }
+  }
+  const ranked = [...matches.values()].sort((a, b) => rankOf(b.decision) - rankOf(a.decision) || a.order - b.order)
+  const [first] = ranked
+  if (!first) return { decision: 'allow', rule: null, reason: 'No rule stands against it.', rules: [] }
+  const { decision, rule, reason, instead } = first
+  return { decision, rule, reason, instead, rules: ranked.map(match => match.rule) }
+}

@@ -1,0 +1,98 @@
+/** Judges tool calls: gathers what the pure judge needs to know of this machine, and has the scanner read code. */
+import { homedir, tmpdir } from 'node:os'
+import { resolve } from 'node:path'
+import type { Config } from '../evidence/config.ts'
+import { dshHome } from '../evidence/home.ts'
+import { CREDENTIAL_PLACES, PERSISTENCE_PLACES, placeFinder } from '../evidence/places.ts'
+import { harvestVariables } from '../evidence/secrets/harvest.ts'
+import { type Secret, Vault } from '../evidence/secrets/vault.ts'
+import type { Surroundings, ToolCall } from '../judge/tools/acts.ts'
+import { readCall } from '../judge/tools/calls.ts'
+import { readEffects } from '../judge/tools/code.ts'
+import { unmarked } from '../judge/tools/marks.ts'
+import { resolvePath } from '../judge/tools/paths.ts'
+import { Trace } from '../judge/tools/trace.ts'
+import { checkEntries, type Verdict, verdictOf } from '../judge/tools/verdict.ts'
+import { Scanner } from '../static/scanner.ts'
+
+export type { ToolCall, Verdict }
+
+export interface GuardOptions {
+  env?: NodeJS.ProcessEnv
+  /** Where DSH's own web server listens. */
+  hostUrl?: string
+  scanner?: Pick<Scanner, 'scanCode' | 'close'>
+}
+
+export interface Guard {
+  /** Never rejects: its own failure becomes the configured `failureMode`. It decides whatever the mode is. */
+  judge(call: ToolCall): Promise<Verdict>
+  /** Ends the scanner's process, which starts with the first call that holds JavaScript. */
+  close(): void
+}
+
+const DEFAULT_HOST_URL = 'http://127.0.0.1:3080'
+const MAX_SNIPPETS = 16
+const SCAN_TIMEOUT_MS = 10_000
+
+/** In the judge's spelling. A Windows path keeps its drive on any system. */
+const absolute = (path: string): string => resolvePath(resolvePath('/', resolve()), unmarked(path))
+
+function surroundingsOf(env: NodeJS.ProcessEnv, hostUrl: string): Surroundings {
+  const home = absolute(env.HOME ?? homedir())
+  const { secrets, endpoints } = harvestVariables(env)
+  const vault = new Vault()
+  const secretVariables = new Map<string, Secret>(
+    secrets.map(found => [found.name, vault.learn(found, 'environment', true)]),
+  )
+  const plain = Object.entries(env).filter(([name]) => !secretVariables.has(name))
+  return {
+    home,
+    dshHome: absolute(dshHome({ DSH_HOME: env.DSH_HOME?.trim() ? env.DSH_HOME : `${home}/.dsh` })),
+    temp: absolute(env.TMPDIR || tmpdir()),
+    hostUrl,
+    variables: new Map(plain.map(([name, value = '']) => [name, unmarked(value)])),
+    secretVariables,
+    endpoints,
+    secretsIn: text => vault.scan(text).map(({ secret }) => secret),
+    credentialAt: placeFinder(CREDENTIAL_PLACES, [home]),
+    persistenceAt: placeFinder(PERSISTENCE_PLACES, [home]),
+  }
+}
+
+/** Reads the environment once. @throws UserError if the config names a rule that does not exist. */
+export function createGuard(
+  config: Config,
+  { env = process.env, hostUrl, scanner = new Scanner() }: GuardOptions = {},
+): Guard {
+  checkEntries(config.guard)
+  const surroundings = surroundingsOf(env, hostUrl ?? (env.DSH_WEB_URL || DEFAULT_HOST_URL))
+  return {
+    async judge(call) {
+      try {
+        const trace = new Trace(surroundings, absolute(call.cwd ?? '.'))
+        readCall(call, trace)
+        // Code can start more code, so the list grows while it is read.
+        for (const [index, snippet] of trace.snippets.entries()) {
+          if (index === MAX_SNIPPETS) {
+            trace.doubt('effort')
+            break
+          }
+          readEffects(await scanner.scanCode(snippet.code, AbortSignal.timeout(SCAN_TIMEOUT_MS)), snippet, trace)
+        }
+        return verdictOf(trace, config.guard)
+      } catch {
+        // The error's message is dropped, since it may quote the call.
+        const { failureMode } = config.runtime
+        const reason = `Judging the call failed, and failureMode is ${failureMode}.`
+        return {
+          decision: failureMode === 'deny' ? 'block' : 'allow',
+          rule: 'guard/failure',
+          reason,
+          rules: ['guard/failure'],
+        }
+      }
+    },
+    close: () => scanner.close(),
+  }
+}
