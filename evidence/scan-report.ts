@@ -214,7 +214,7 @@ export interface Comparison {
 
 /** What a piece of code would do. In its texts, `\0` stands for each part that only running would tell. */
 export interface CodeEffect {
-  kind: 'run' | 'send' | 'read' | 'write' | 'delete'
+  kind: 'run' | 'send' | 'read' | 'write' | 'delete' | 'delete-tree'
   /** A command, a URL or a path. */
   target: string
 }

@@ -123,7 +123,7 @@ function touchFile(machine: Machine, api: string, effect: Effect, call: Call): V
     const flows = machine.flows(data.taints, offset, api)
     machine.note(
       offset,
-      { kind: 'file', api, access, paths, flows, streamed: /Stream$|\.open/.test(api) },
+      { kind: 'file', access, paths, flows, streamed: /Stream$|\.open/.test(api) },
       `${access}${flows.length}${paths.join()}`,
     )
   }
@@ -138,6 +138,10 @@ function touchFile(machine: Machine, api: string, effect: Effect, call: Call): V
     const path = effect === 'copy' ? second : first
     machine.can(offset, 'fs-write', api)
     if (effect !== 'chmod' && !/\.(?:mk|rm|unlink|remove)/.test(api)) note('write', path, second)
+    if (/\.(?:rm|unlink|remove|emptyDir)/.test(api)) {
+      const recursive = /\.(?:remove|emptyDir)/.test(api) || (api.includes('.rm') && call.args.length > 1)
+      machine.note(offset, { kind: 'delete', paths: path.texts, recursive }, path.texts.join())
+    }
     const mode = effect === 'chmod' ? second : readKey(machine, third === UNKNOWN ? second : third, 'mode', offset)
     if ((mode.number ?? Number.parseInt(mode.texts[0] ?? '0', 8)) & 0o111 && !api.includes('mkdir'))
       note('make-executable', path)

@@ -59,12 +59,12 @@ export type Observation =
   /** `streamed`: what is written comes later, through a stream. */
   | {
       kind: 'file'
-      api: string
       access: 'read' | 'write' | 'make-executable'
       paths: readonly string[]
       flows: Flow[]
       streamed: boolean
     }
+  | { kind: 'delete'; paths: readonly string[]; recursive: boolean }
   | { kind: 'load'; paths: readonly string[] }
   | { kind: 'route'; paths: readonly string[]; checksCaller: boolean; checksType?: boolean; action: Action | undefined }
   /** Text that the model will read. */
