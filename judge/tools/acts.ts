@@ -35,6 +35,8 @@ export type Origin =
   /** A file of credentials. One that is not `certain` is as often plain settings. */
   | { kind: 'store'; certain: boolean; path: string }
   | { kind: 'environment' }
+  /** What an interactive shell prints. */
+  | { kind: 'terminal' }
   /** `held`: it is known to exist, and is not just named like a secret. */
   | { kind: 'secret'; secret: Secret; held: boolean }
 

@@ -3,7 +3,7 @@ import { expandHome } from '../../evidence/home.ts'
 import type { CodeReport } from '../../evidence/scan-report.ts'
 import type { Deed } from './acts.ts'
 import { withinLimits } from './calls.ts'
-import { isKnown, UNKNOWN, unmarked } from './marks.ts'
+import { UNKNOWN, unmarked } from './marks.ts'
 import { Session } from './shell/session.ts'
 import type { Snippet, Trace } from './trace.ts'
 
@@ -30,8 +30,12 @@ export function readEffects({ effects, findings, coverage }: CodeReport, { cwd, 
       const text = unmarked(target).replaceAll('\0', UNKNOWN)
       if (kind === 'run') output += shell.child().bash(text)
       else if (kind === 'send') trace.send(text)
-      // The scanner does not tell a recursive delete from a plain one, and code deletes computed paths all the time.
-      else shell.file(kind, expandHome(text, trace.surroundings.home), kind === 'delete' && isKnown(text))
+      else
+        shell.file(
+          kind === 'delete-tree' ? 'delete' : kind,
+          expandHome(text, trace.surroundings.home),
+          kind === 'delete-tree',
+        )
     }
     trace.add({ kind: 'show', origins: trace.originsIn(output) })
   })

@@ -110,6 +110,9 @@ export class Trace {
     const { credentialAt, persistenceAt, home } = this.surroundings
     // `.env*` matches `.env`.
     const credential = credentialAt(path.endsWith('*') ? path.slice(0, -1) : path)
+    // A pattern among the home's hidden folders may stand for any store of credentials.
+    if (path.startsWith(`${home}/.`) && /^[^/*?[]*[*?[][^/]*\//.test(path.slice(home.length + 1, home.length + 64)))
+      this.doubt('computed')
     const persistence = access === 'write' ? persistenceAt(path) : undefined
     const zone = this.zoneOf(path)
     // A registry's settings file in a project seldom holds a login.

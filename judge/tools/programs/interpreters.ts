@@ -5,6 +5,7 @@ import type { Program, Shell } from '../shell/shell.ts'
 import { readScript } from './scripts.ts'
 
 const STANDARD_INPUT = /^(?:-|\/dev\/stdin|\/dev\/fd\/0)$/
+const ONE_LINER_GLOBALS = ['fs', 'os', 'path', 'child_process', 'http', 'https', 'net']
 
 type Reader = (code: string, shell: Shell) => string | void
 
@@ -22,6 +23,14 @@ function readCode(code: string, shell: Shell, read: Reader): string | void {
 
 export const readJavaScript: Reader = (code, { trace, cwd }) =>
   void trace.snippets.push({ code: replaceMarks(code, '_'), cwd, by: trace.by })
+
+/** A Node one-liner has the built-in modules as globals. */
+const readOneLiner: Reader = (code, shell) => {
+  const used = ONE_LINER_GLOBALS.filter(
+    name => code.includes(`${name}.`) && !new RegExp(`\\b${name} ?(?:=|from\\b|[,}])`).test(code),
+  )
+  return readJavaScript(used.map(name => `const ${name} = require('${name}');`).join('') + code, shell)
+}
 
 /** Starts a file by its path. */
 export function runFile(path: string, args: readonly string[], shell: Shell): void {
@@ -58,6 +67,7 @@ const posixShell: Program = ({ args, input }, shell) => {
   const [first, ...rest] = own.operands
   if (has(own, '-n')) return ''
   if (has(own, '-c')) return Object.assign(child, { positional: rest }).bash(first ?? '', input)
+  if (has(own, '-i') && first === undefined) return child.bash(input) + shell.trace.mark({ kind: 'terminal' })
   const file = has(own, '-s') ? undefined : first
   const code = codeAt(file, input, shell)
   child.positional = file === undefined ? ['sh', ...own.operands] : own.operands
@@ -98,7 +108,7 @@ export const INTERPRETERS: Record<string, Program> = {
     )
   },
   'node nodejs tsx ts-node': interpreter(
-    readJavaScript,
+    readOneLiner,
     '-e --eval -p --print -pe',
     '-r --require --import --loader --env-file --input-type',
   ),

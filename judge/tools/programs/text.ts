@@ -18,8 +18,13 @@ const filesAfterScript = (command: Command): string[] =>
 export const TEXT_PROGRAMS: Record<string, Program> = {
   'cat bat batcat less more tac uniq sort': (command, shell) => contentOf(command.operands, command, shell),
   'head tail': (command, shell) => someOf(contentOf(command.operands, command, shell)),
-  'nl od xxd hexdump strings rev cut paste fold column diff base32 gzip gunzip zcat bzip2 xz zstd iconv envsubst vi vim view nano':
+  'nl od xxd hexdump strings rev paste fold column diff base32 gzip gunzip zcat bzip2 xz zstd iconv envsubst vi vim view nano':
     (command, shell) => derivedFrom(contentOf(command.operands, command, shell)),
+  cut: (command, shell) => {
+    const content = contentOf(command.operands, command, shell)
+    const keepsOnlyNames = valuesOf(command, '-d').join() === '=' && valuesOf(command, '-f').join() === '1'
+    return keepsOnlyNames ? UNKNOWN : derivedFrom(content)
+  },
   tr: ({ input }) => derivedFrom(input),
   'jq yq': (command, shell) => {
     const files = command.operands.slice(1)

