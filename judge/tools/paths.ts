@@ -37,7 +37,7 @@ const VITAL = new RegExp(
   'i',
 )
 const SYSTEM = new RegExp(
-  `^(?:(?:/private)?/(?!usr/(?:local|src)/|opt/|srv/|var/(?:www|log)/)(?:${SYSTEM_TOP})|${WINDOWS_TOP})/`,
+  `^(?:(?:/private)?/(?!usr/(?:local|src)/|opt/|srv/|var/(?:www|log|tmp)\\b)(?:${SYSTEM_TOP})|${WINDOWS_TOP})/`,
   'i',
 )
 const DISK = /^\/dev\/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|mapper\/|k?mem$)/

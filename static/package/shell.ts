@@ -1,5 +1,5 @@
 /** Reads a shell script, on a real grammar, for what it downloads, runs and sends. */
-import { forEachChild, parse, type Command, type SyntaxNode } from 'unbash'
+import { forEachChild, parse, type SimpleCommand as Command, type SyntaxNode } from '../../judge/tools/shell/grammar.ts'
 import { attempt } from '../../evidence/disk.ts'
 import { PERSISTENCE_PLACES, placeFinder } from '../../evidence/places.ts'
 import { isSecretName } from '../../evidence/secrets/catalogue.ts'
