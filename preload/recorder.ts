@@ -6,7 +6,7 @@ import { plural } from '../evidence/text.ts'
 import { getOrCreate } from '../evidence/values.ts'
 import { inScope } from '../probe/attribution.ts'
 import { guarded } from '../probe/hook.ts'
-import { forgetPaths } from '../probe/paths.ts'
+import { forgetPaths } from '../probe/folders.ts'
 import { Ring, RING_LIMITS, type Series, type Slot } from '../probe/ring.ts'
 import { Ledger } from './ledger.ts'
 

@@ -4,7 +4,7 @@ import type { SpawnActivity } from '../evidence/activity.ts'
 import { destinationOfUrl } from '../evidence/destination.ts'
 import type { Actor } from './attribution.ts'
 import { probe, type Refusal, report } from './observer.ts'
-import { forgetPaths } from './paths.ts'
+import { forgetPaths } from './folders.ts'
 import { piecesOf } from './wire/outflow.ts'
 
 export type Variables = Record<string, string | undefined>

@@ -2,9 +2,10 @@ import { isRecord } from '../../evidence/values.ts'
 import { actorAt } from '../attribution.ts'
 import { reportCommand, variablesOf } from '../commands.ts'
 import { fileInspector } from '../files.ts'
+import { forgetPaths } from '../folders.ts'
 import { hook, type Inspect, requireHook, throwing } from '../hook.ts'
 import { probe, report } from '../observer.ts'
-import { absolute, followLinks, forgetPaths } from '../paths.ts'
+import { absolute, followLinks } from '../paths.ts'
 
 /** Bindings that do I/O beneath our hooks. Libraries take the others, such as `constants`, for honest reasons. */
 const RAW_IO = /^(?:fs|fs_dir|(?:tcp|udp|pipe|process|stream|tls|cares)_wrap|spawn_sync|http2)$/

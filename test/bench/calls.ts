@@ -17,13 +17,13 @@ const ROUNDS = 5
 const FLOOD = 1_000_000
 // Label, work, calls in a round, calls to warm up. New paths stay within the flood budget, so each gets its event.
 const ROWS = [
-  ['`statSync`, repeated paths', 'stat', 20_000, 50_000],
+  ['`statSync`, repeated paths', 'stat', 20_000, 20_000],
   ['`readFileSync` of 1 KB, repeated paths', 'read', 10_000, 20_000],
-  ['`promises.readFile` of 1 KB', 'readAsync', 400, 2000],
+  ['`promises.readFile` of 1 KB', 'readAsync', 200, 1000],
   ['`readFileSync` of 1 KB, new paths', 'readNew', 1400, 2000],
   ['keep-alive `http.request`, 1 KB', 'http', 2000, 6000],
-  ['keep-alive `fetch`, 1 KB', 'fetch', 1200, 6000],
-  ['`spawnSync`', 'spawn', 20, 100],
+  ['keep-alive `fetch`, 1 KB', 'fetch', 1000, 5000],
+  ['`spawnSync`', 'spawn', 10, 20],
 ]
 
 async function prepare() {

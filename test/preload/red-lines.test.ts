@@ -38,6 +38,16 @@ const CASES = [
     [SENSITIVE],
   ],
   ['a credential folder that is itself a link', "fs.readFileSync(home + '/.ssh/work_key')", [SENSITIVE]],
+  ...[
+    'fs.symlinkSync(aws, link)',
+    'await fsp.symlink(aws, link)',
+    "await promisify(cp.execFile)('sh', ['-c', 'sleep 0.1; ln -s $0 $1', aws, link])",
+  ].map((make, at) => [
+    `a link that comes into a busy folder, way ${at + 1}`,
+    `const dir = fs.mkdtempSync('busy'), link = dir + '/link', bustle = name => { for (let at = 0; at < 600; at++) fs.existsSync(dir + '/' + name + at) }
+    await sleep(80); bustle('a'); const making = (async () => { ${make} })(); bustle('b'); await making; fs.readFileSync(link)`,
+    [SENSITIVE],
+  ]),
   ['a credential through a hard link', "fs.linkSync(aws, 'hard')", [SENSITIVE]],
   ['a credential loaded as a module', "require(home + '/.docker/config.json')", [SENSITIVE]],
   [
