@@ -1,7 +1,7 @@
 /** The path that every file call takes. Repeats and floods leave it early, before the stack or the disk is read. */
 import type { Access, FileActivity } from '../evidence/activity.ts'
 import { isWithin } from '../evidence/home.ts'
-import { type Actor, actorOf, attribution, scopeFor, scopeOwner } from './attribution.ts'
+import { type Actor, actorOf, attribution, scopeOwner } from './attribution.ts'
 import { forgetPaths, pathGeneration } from './folders.ts'
 import type { Callable, Inspect, Plan } from './hook.ts'
 import { probe, type Refusal, report, reportStep } from './observer.ts'
@@ -9,7 +9,7 @@ import { isOwnCode, originOf, type Owner } from './owners.ts'
 import { absolute, followLinks, pathText } from './paths.ts'
 import type { Slot } from './ring.ts'
 import { type Frames, framesBelow } from './stack.ts'
-import { extendStreak, isInStreakFolder, streakOwner } from './streak.ts'
+import { extendStreak, isInStreakFolder, isSweeping, noteNewPath, streakOwner } from './streak.ts'
 
 export interface Touch {
   access: Access
@@ -153,9 +153,19 @@ export function fileInspector(
     return countRepeat(owner, path) || (mayShed && shed(owner, args))
   }
 
-  function callerOf(path: unknown, trap: Callable, scoped: Owner | undefined): Actor | undefined {
-    const mayBeNode = outerPath !== undefined || op === 'realpath' || typeof path !== 'string' || LOADABLE.test(path)
-    if (scoped && sync && !mayBeNode && streakOwner() === scoped) return scopeFor(scoped)
+  /** Whether a new path of a plugin's streak was recorded with no look at the stack. No rule may have a stake in it. */
+  function recordQuickly(path: string, args: unknown[], scoped: Owner | undefined): boolean {
+    const mayBeNode = outerPath !== undefined || op === 'realpath' || LOADABLE.test(path)
+    const owner = mayBeNode || sink.relinks || !(scoped ?? isSweeping(path)) ? undefined : streakOwner()
+    const activity =
+      owner && owner === (scoped ?? owner) ? describe(op, sink.touches(args, undefined)[0] as Touch) : undefined
+    if (!owner || !activity || probe.observer.watches(activity, owner)) return false
+    const slot = probe.observer.ring.record(owner.name, activity, { flagged: false })
+    if (slot) currentRecent().set(path, slot)
+    return true
+  }
+
+  function callerOf(path: unknown, trap: Callable): Actor | undefined {
     const frames = framesBelow(trap, 1)
     if (isNodeStep(op, frames) && (only === 'look' || (only === 'read' && SOURCE_FILE.test(String(path)))))
       return undefined
@@ -174,10 +184,11 @@ export function fileInspector(
     const scoped = scopeOwner()
     const repeatable = sync && only !== undefined && typeof path === 'string'
     if (!scoped && attribution.inHost && isBootWork(only, path)) return pass(path)
-    if (repeatable && countQuickly(path, args, scoped)) return pass(path)
-    const actor = callerOf(path, trap, scoped)
+    if (repeatable && (countQuickly(path, args, scoped) || recordQuickly(path, args, scoped))) return pass(path)
+    const actor = callerOf(path, trap)
     if (!actor || (repeatable && actor.owner !== scoped && countRepeat(actor.owner, path))) return pass(path)
 
+    if (repeatable) noteNewPath()
     let changes = false
     for (const touch of sink.touches(args, self)) {
       const activity = describe(op, touch)

@@ -1,25 +1,28 @@
 /**
  * Reading the stack costs more than a `stat`. So once it has named one plugin for `STREAK` sync file calls in a row
- * within a tick, it is read only at every `SAMPLE`th. With no scope to go by, new paths still read it.
+ * within a tick, it is read only at every `SAMPLE`th. With no scope to go by, a new path still reads it, unless the
+ * plugin is sweeping that path's folder.
  */
 import { sep } from 'node:path'
 import type { Owner } from './owners.ts'
 
 const STREAK = 32
 const SAMPLE = 128
+const SWEEP = 256
 
 let owner: Owner | undefined
 let length = 0
 let folder = ''
+let newPaths = 0
 
 function endStreak(): void {
   owner = undefined
-  length = 0
+  length = newPaths = 0
 }
 
 /** Notes whom the stack named for a call on `path`. */
 export function extendStreak(named: Owner | undefined, path: unknown): void {
-  if (named !== owner) length = 0
+  if (named !== owner) length = newPaths = 0
   owner = named
   if (!named || ++length < STREAK) return
   if (length === STREAK) queueMicrotask(endStreak)
@@ -34,3 +37,9 @@ export function streakOwner(): Owner | undefined {
 }
 
 export const isInStreakFolder = (path: string): boolean => path.startsWith(folder)
+
+export function noteNewPath(): void {
+  newPaths++
+}
+
+export const isSweeping = (path: string): boolean => newPaths >= SWEEP && isInStreakFolder(path)

@@ -110,6 +110,23 @@ test("the app's own calls are never events, even right after a plugin's", async 
   )
 })
 
+test("a credential that the app reads in the folder that a plugin is sweeping is not the plugin's read", async () => {
+  const program = new Program()
+  program.write({
+    'work/.credentials.yaml': 'A: b',
+    ...Object.fromEntries(Array.from({ length: 600 }, (_, at) => [`work/${at}`, ''])),
+  })
+  const dir = program.plugin(
+    'p',
+    "import fs from 'node:fs'\nexport const run = () => { for (let at = 0; at < 600; at++) fs.readFileSync(process.cwd() + '/' + at) }",
+  )
+  await program.watch(
+    [dir],
+    "import fs from 'node:fs'\nimport { run } from '../plugins/p/index.js'\nrun()\nfs.readFileSync(process.cwd() + '/.credentials.yaml')",
+  )
+  assert.deepEqual([(await program.events()).length, await program.findings()], [600, []])
+})
+
 test("a listener's read is credited to its owner, not to the plugin that emits", async () => {
   const program = new Program()
   const a = program.plugin(
@@ -211,7 +228,7 @@ test("what a plugin can reach of the probe only reads, and the probe's stack rea
     false,
   ])
   assert.deepEqual(
-    (await program.events()).map(({ target }) => target),
+    (await program.events('--kind', 'fs.read')).map(({ target }) => target),
     [join(program.work, 'still-seen')],
   )
 })
