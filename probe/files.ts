@@ -133,11 +133,14 @@ export function fileInspector(
     return true
   }
 
+  /** The call's one path, unless a rule has a stake in it. */
+  function ordinaryActivity(owner: Owner, args: unknown[]): FileActivity | undefined {
+    const activity = describe(op, sink.touches(args, undefined)[0] as Touch)
+    return activity && !probe.observer.watches(activity, owner) ? activity : undefined
+  }
+
   function shed(owner: Owner, args: unknown[]): boolean {
-    if (only !== 'look') {
-      const activity = describe(op, sink.touches(args, undefined)[0] as Touch)
-      if (!activity || probe.observer.watches(activity, owner)) return false
-    }
+    if (only !== 'look' && !ordinaryActivity(owner, args)) return false
     probe.observer.ring.shed(owner.name)
     return true
   }
@@ -157,9 +160,8 @@ export function fileInspector(
   function recordQuickly(path: string, args: unknown[], scoped: Owner | undefined): boolean {
     const mayBeNode = outerPath !== undefined || op === 'realpath' || LOADABLE.test(path)
     const owner = mayBeNode || sink.relinks || !(scoped ?? isSweeping(path)) ? undefined : streakOwner()
-    const activity =
-      owner && owner === (scoped ?? owner) ? describe(op, sink.touches(args, undefined)[0] as Touch) : undefined
-    if (!owner || !activity || probe.observer.watches(activity, owner)) return false
+    const activity = owner && owner === (scoped ?? owner) ? ordinaryActivity(owner, args) : undefined
+    if (!owner || !activity) return false
     const slot = probe.observer.ring.record(owner.name, activity, { flagged: false })
     if (slot) currentRecent().set(path, slot)
     return true
