@@ -6,6 +6,7 @@ import type { EventLine, Finding } from '../evidence/journal/records.ts'
 import { REDACTED } from '../evidence/secrets/redact.ts'
 import { CAPABILITIES } from '../evidence/words.ts'
 import { capabilityOf } from './contracts.ts'
+import { isRedLine } from './ruling.ts'
 
 export interface Landmarks {
   /** The plugin's own folder, which it may always read. */
@@ -41,7 +42,7 @@ export function draftLimits(
   findings: readonly Finding[],
   { dir, tooWide }: Landmarks,
 ): Limits {
-  const redLines = findings.filter(({ rule }) => !rule.startsWith('undeclared-'))
+  const redLines = findings.filter(isRedLine)
   const tainted = new Set(
     redLines.flatMap(({ target, evidence }) =>
       [target, evidence.source ?? [], evidence.secret ?? [], evidence.destination ?? []].flat(),

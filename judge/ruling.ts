@@ -16,6 +16,9 @@ export interface Ruling {
   allowance?: string[]
 }
 
+/** Every rule but a contract's. */
+export const isRedLine = ({ rule }: { rule: string }): boolean => !rule.startsWith('undeclared-')
+
 export interface CredentialRead {
   name: string
   time: number

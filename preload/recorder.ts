@@ -4,6 +4,7 @@ import type { Status } from '../evidence/journal/records.ts'
 import { JournalWriter, type Occurrence } from '../evidence/journal/writer.ts'
 import { plural } from '../evidence/text.ts'
 import { getOrCreate } from '../evidence/values.ts'
+import type { Ruling } from '../judge/ruling.ts'
 import { inScope } from '../probe/attribution.ts'
 import { guarded } from '../probe/hook.ts'
 import { forgetPaths } from '../probe/folders.ts'
@@ -71,8 +72,11 @@ export class Recorder {
     inScope(undefined, () => setTimeout(tick, Math.max(TICK_MS, BOOT_MS - this.#options.now())).unref())
   }
 
-  saveFindings(): void {
-    this.ledger.save(this.#journal, false)
+  /** Takes in one call's rulings, and writes new findings at once. `refused` says that its blocks were enforced. */
+  note(plugin: string, rulings: readonly Ruling[], refused: boolean, site: () => string | undefined): void {
+    const news = rulings.map(ruling => this.ledger.note(plugin, ruling, refused && ruling.decision === 'block', site))
+    if (news.includes(true)) this.ledger.save(this.#journal, false)
+    this.soon()
   }
 
   flush(repeats: boolean): void {

@@ -11,7 +11,7 @@ import { getOrCreate } from '../evidence/values.ts'
 import { isHomeOf } from '../judge/belonging.ts'
 import { setsLimits } from '../judge/contracts.ts'
 import { rememberRead, tampering } from '../judge/red-lines.ts'
-import type { Ruling, World } from '../judge/ruling.ts'
+import { isRedLine, type Ruling, type World } from '../judge/ruling.ts'
 import { judgeActivity, judgePayload } from '../judge/runtime.ts'
 import { type Actor, siteOf } from '../probe/attribution.ts'
 import { conversations } from '../probe/host/install.ts'
@@ -67,30 +67,30 @@ export class Watchman implements Observer {
       overheard: (plugin, secret) =>
         ownerNamed(plugin).hearsConversation === true && this.#wasOverheard(ownerNamed(plugin), secret),
     }
-    let vault: Vault | undefined
     this.recorder = new Recorder({
       state: stateDir(setup.home),
       run: setup.run,
       eager: setup.role === 'host' ? 0 : EAGER_EVENTS,
       now,
       status,
-      clean: text => clip(redact(text.slice(0, MAX_REDACTED), (vault ??= this.vault())), MAX_TEXT),
+      clean: text => this.clean(text),
       isClean: texts => {
         const all = texts.join('\0')
-        return (
-          all === '' ||
-          (texts.every(({ length }) => length <= MAX_TEXT) && redact(all, (vault ??= this.vault())) === all)
-        )
+        return all === '' || (texts.every(({ length }) => length <= MAX_TEXT) && redact(all, this.vault()) === all)
       },
       beforeFlush: last => {
         policy.poll(last, last)
-        if (vault) this.vault()
         return policy.custody.isWaiting
       },
     })
     this.ring = this.recorder.ring
     const { plugin = '', reads = [] } = start.handoff ?? {}
     for (const read of reads) rememberRead(policy.subjects.of(ownerNamed(plugin)), { ...read, time: now() + read.time })
+  }
+
+  /** Redacts and shortens text that a plugin may have chosen. */
+  clean(text: string): string {
+    return clip(redact(text.slice(0, MAX_REDACTED), this.vault()), MAX_TEXT)
   }
 
   /** The conversations are searched only when a call would otherwise be a finding. */
@@ -105,28 +105,21 @@ export class Watchman implements Observer {
   #settle(actor: Actor, rulings: readonly Ruling[]): Verdict {
     const { name } = actor.owner
     const block = this.policy.mode === 'protect' ? rulings.find(({ decision }) => decision === 'block') : undefined
-    this.vault()
-    const news = rulings.map(ruling =>
-      this.recorder.ledger.note(name, ruling, block !== undefined && ruling.decision === 'block', () => siteOf(actor)),
-    )
-    if (news.includes(true)) this.recorder.saveFindings()
-    this.recorder.soon()
+    this.recorder.note(name, rulings, block !== undefined, () => siteOf(actor))
     const refusal =
       block &&
       redact(
         `stakeout blocked ${name} (${block.rule}): it ${block.evidence.summary}. See "stakeout findings".`,
         this.vault(),
       )
-    return { notable: true, flagged: rulings.some(({ rule }) => !rule.startsWith('undeclared-')), refusal }
+    return { notable: true, flagged: rulings.some(isRedLine), refusal }
   }
 
   /** Records tampering that no single call stands for. Returns whether it is to be undone. */
   tampered(owner: Owner, target: string, how: string): boolean {
     if (this.policy.mode === 'off') return false
     const enforced = this.policy.mode === 'protect'
-    if (this.recorder.ledger.note(owner.name, tampering(target, how), enforced, () => undefined))
-      this.recorder.saveFindings()
-    this.recorder.soon()
+    this.recorder.note(owner.name, [tampering(target, how)], enforced, () => undefined)
     return enforced
   }
 

@@ -87,6 +87,12 @@ export function actorAt(trap: Callable): Actor | undefined {
   return actorOf(framesBelow(trap, 1), trap, true)
 }
 
+/** Who made the call, unless it is a step that one of the Node modules in `steps` takes inside another call. */
+export function actorOutside(steps: RegExp, trap: Callable): Actor | undefined {
+  const frames = framesBelow(trap, 1)
+  return steps.test(frames[0]?.getFileName() ?? '') ? undefined : actorOf(frames, trap)
+}
+
 /** The plugin's own file and line behind a call, or failing that, its dependency's. */
 export function siteOf({ owner, frames }: Actor): string | undefined {
   const all = [...frames, ...framesBelow(undefined, 2 * DEEP)]

@@ -2,10 +2,9 @@ import dgram from 'node:dgram'
 import { type Destination, normalHost } from '../../evidence/destination.ts'
 import { getOrCreate, isRecord } from '../../evidence/values.ts'
 import { StreamTail } from '../../evidence/secrets/matcher.ts'
-import { type Actor, actorOf } from '../attribution.ts'
+import { type Actor, actorOutside } from '../attribution.ts'
 import { type Callable, type Inspect, type Plan, requireHook } from '../hook.ts'
 import { probe, type Refusal, report } from '../observer.ts'
-import { framesBelow } from '../stack.ts'
 import { checkNames, sending } from '../wire/connection.ts'
 import { piecesOf } from '../wire/outflow.ts'
 import { addressText } from './net.ts'
@@ -14,10 +13,7 @@ const peers = new WeakMap<object, Destination>()
 const tails = new WeakMap<object, StreamTail>()
 
 /** Node binds an unbound socket by itself, and then replays the calls that it queued meanwhile. */
-function outsideCaller(trap: Callable): Actor | undefined {
-  const frames = framesBelow(trap, 1)
-  return frames[0]?.getFileName() === 'node:dgram' ? undefined : actorOf(frames, trap)
-}
+const outsideCaller = (trap: Callable): Actor | undefined => actorOutside(/^node:dgram$/, trap)
 
 const peerOf = (port: unknown, address: unknown): Destination => ({
   host: typeof address === 'string' && address !== '' ? normalHost(address) : 'localhost',

@@ -1,10 +1,9 @@
 import dns from 'node:dns'
 import { isIP } from 'node:net'
 import { normalHost } from '../../evidence/destination.ts'
-import { actorOf } from '../attribution.ts'
+import { actorOutside } from '../attribution.ts'
 import { callingBack, hook, type Inspect, type Plan, rejecting } from '../hook.ts'
 import { report } from '../observer.ts'
-import { framesBelow } from '../stack.ts'
 import { checkNames } from '../wire/connection.ts'
 
 let connectingTo: unknown
@@ -26,10 +25,7 @@ function queryInspector(op: string, refuse: (error: Error, args: unknown[]) => P
   return (args, _self, trap) => {
     const [name] = args
     if (typeof name !== 'string' || name === connectingTo || (op === 'lookup' && isIP(name) !== 0)) return undefined
-    const frames = framesBelow(trap, 1)
-    const actor = /^node:(?:net|internal\/dgram)$/.test(frames[0]?.getFileName() ?? '')
-      ? undefined
-      : actorOf(frames, trap)
+    const actor = actorOutside(/^node:(?:net|internal\/dgram)$/, trap)
     if (!actor) return undefined
     const { refusal } = report(actor, {
       kind: 'dns.query',

@@ -1,9 +1,8 @@
 import vm from 'node:vm'
 import { dig } from '../../evidence/values.ts'
-import { actorOf } from '../attribution.ts'
+import { actorOutside } from '../attribution.ts'
 import { hook, throwing } from '../hook.ts'
 import { report } from '../observer.ts'
-import { framesBelow } from '../stack.ts'
 
 /** Each function, and the place of its options. */
 const OPTIONS_AT = {
@@ -20,8 +19,7 @@ const OPTIONS_AT = {
 export function hookVm(): void {
   for (const [op, at] of Object.entries(OPTIONS_AT)) {
     hook(vm, op, `vm.${op}`, (args, _self, trap) => {
-      const frames = framesBelow(trap, 1)
-      const actor = frames[0]?.getFileName()?.startsWith('node:') ? undefined : actorOf(frames, trap)
+      const actor = actorOutside(/^node:/, trap)
       const name = typeof args[at] === 'string' ? args[at] : (dig(args[at], 'filename') ?? dig(args[at], 'identifier'))
       const refusal =
         actor && report(actor, { kind: 'code.eval', op, target: typeof name === 'string' ? name : `vm.${op}` }).refusal
