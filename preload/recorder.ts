@@ -131,7 +131,10 @@ export class Recorder {
     const status = this.#options.status()
     const text = JSON.stringify(status)
     if (!status || text === this.#lastStatus) return
-    this.#journal.add('status', { time: Date.now(), ...status })
+    // A status is first made during the boot, which is too early to load the known secrets.
+    const { clean } = this.#options
+    const plugins = status.plugins.map(({ name, dir }) => ({ name: clean(name), dir: clean(dir) }))
+    this.#journal.add('status', { time: Date.now(), ...status, plugins })
     if (this.#journal.commit('runs')) this.#lastStatus = text
   }
 

@@ -66,7 +66,7 @@ export function start({ late }: { late: boolean }): Facade {
     else if (startedOff && mode !== 'off') gaps.unshift(STARTED_OFF)
     else if (role === 'host' && mode !== 'off') gaps.push(...hostSeamGaps())
     const problems = [...started.problems, ...watchman.policy.problems(), ...watchman.recorder.problems()].map(text =>
-      redact(text),
+      watchman.clean(text),
     )
     const plugins = watchedPlugins().map(({ name, dir }) => ({ name: redact(name), dir: redact(dir) }))
     return {

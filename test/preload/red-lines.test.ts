@@ -191,6 +191,22 @@ test('a damaged code cache is made anew', async () => {
   assert.deepEqual([(await program.events()).length, readFileSync(path).equals(damaged)], [1, false])
 })
 
+test("a secret in a plugin's name or in a broken declaration is not stored or shown", async () => {
+  const token = madeUp()
+  const program = new Program({ ACME_TOKEN: token })
+  const { stderr } = await program.run("fs.existsSync('a')", {
+    manifest: { name: `p-${token}`, stakeout: { [token]: [] } },
+  })
+  assert.match(stderr, /\[redacted\]: unknown key/)
+  assert.ok(!(stderr + program.stored()).includes(token))
+})
+
+test("an addon is marked as its plugin's blind spot", async () => {
+  const program = new Program()
+  await program.run("await failureOf(() => process.dlopen({ exports: {} }, 'addon.node'))")
+  assert.match((await program.stakeout(['events', '--summary'])).stdout, /^p\n[^]*blind spot: it loads a native addon/)
+})
+
 describe('the journal', () => {
   const many = "for (let at = 0; at < 40; at++) fs.existsSync('early-' + at);"
   const endings = {
