@@ -1,8 +1,8 @@
 /** Bundles the package into `dist/`. One file loads many times faster than the hundreds that it is made from. */
 import { execFileSync } from 'node:child_process'
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { build, type BuildOptions, type Metafile, type Plugin } from 'esbuild'
 import { licencesOf } from './licences.ts'
 
@@ -43,6 +43,15 @@ const commonJs: BuildOptions = {
   define: { ...common.define, 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },
 }
 
+const modules: BuildOptions = {
+  ...common,
+  format: 'esm',
+  // Bundled CommonJS libraries require built-ins.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+}
+
 const bundles: BuildOptions[] = [
   // Any Node that a plugin starts must be able to parse the preload's first file.
   { ...commonJs, target: 'node10', entryPoints: { preload: 'preload/entry.ts' } },
@@ -52,12 +61,16 @@ const bundles: BuildOptions[] = [
       runtime: 'preload/runtime.ts',
       cli: 'cli/main.ts',
       commands: 'cli/commands.ts',
-      checking: 'cli/checking.ts',
+      ...Object.fromEntries(
+        readdirSync(join(root, 'cli', 'work')).map(file => [`work-${basename(file, '.ts')}`, `cli/work/${file}`]),
+      ),
     },
-    external: ['./commands.cjs', './checking.cjs'],
+    external: ['./commands.cjs'],
   },
   { ...commonJs, entryPoints: { 'scan-worker': 'static/worker.ts' }, external: ['oxc-parser'] },
-  { ...common, format: 'esm', entryPoints: { plugin: 'plugin/index.ts', api: 'plugin/api.ts' } },
+  // What the plugin imports on first need lands in chunks that DSH's boot does not read.
+  { ...modules, splitting: true, chunkNames: 'plugin-[name]-[hash]', entryPoints: { plugin: 'plugin/index.ts' } },
+  { ...modules, entryPoints: { api: 'plugin/api.ts', 'mcp-row': 'plugin/mcp/row.ts' } },
   { ...commonJs, outExtension: {}, entryPoints: { 'vendor/lib/register': 'probe/host/import-hook.ts' } },
   {
     ...commonJs,

@@ -9,8 +9,18 @@ export interface ToolDefinition {
 }
 
 export interface ToolExecution {
+  name: string
+  arguments: unknown
+  callId: string
+  rootCallId: string
+  /** Set for a call that a program such as `run_code` made. */
+  parent?: unknown
   signal?: AbortSignal
-  agent?: { session: { header: { cwd?: string } } }
+  agent?: Agent
+}
+
+export interface Agent {
+  session: { header: { id: string; cwd?: string; parentSession?: string } }
 }
 
 export interface CommandDefinition {
@@ -25,6 +35,15 @@ export interface Context {
   inject(services: string[], use: (ctx: Context) => void): unknown
   effect(start: () => () => void | Promise<void>): unknown
   provide(name: string, service: object): unknown
-  tools: { register(tool: ToolDefinition): unknown }
+  get(service: string): unknown
+  on<Args extends unknown[]>(
+    event: string,
+    listener: (...args: Args) => unknown,
+    options?: { prepend?: boolean },
+  ): unknown
+  tools: {
+    register(tool: ToolDefinition): unknown
+    get(name: string, agent?: Agent): ToolDefinition | undefined
+  }
   commands: { register(command: CommandDefinition): unknown }
 }

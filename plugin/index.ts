@@ -8,8 +8,13 @@ import { check } from '../evidence/validate.ts'
 import { ROW_ID } from '../evidence/words.ts'
 import { dshEntry } from '../preload/process.ts'
 import { startAlerts } from './alerts/index.ts'
+import { Audit } from './audit.ts'
 import type { Context } from './host.ts'
 import { accountOf, journalTools } from './journal-tools.ts'
+import { startMcp } from './mcp/index.ts'
+import { startOtlp } from './otlp/index.ts'
+import { startPanel } from './panel/index.ts'
+import type { Post } from './post.ts'
 import { scanTools } from './scan-tools.ts'
 import { createService } from './service.ts'
 
@@ -36,11 +41,20 @@ function say(lines: string): void {
   if (lines !== lastSaid) process.stderr.write((lastSaid = lines))
 }
 
-export function apply(ctx: Context, { alerts }: Settings): void {
+export function apply(ctx: Context, config: Settings): void {
+  const { alerts } = config
   const probe = theProbe()
   const service = createService(probe)
   say(openingLines(probe.hello()))
   ctx.provide(ROW_ID, service)
+  const post: Post = {
+    probe,
+    config,
+    audit: new Audit(probe),
+    advisers: new Set(),
+    say: line => say(`stakeout: ${line}\n`),
+  }
+  for (const start of [startMcp, startPanel, startOtlp]) start(ctx, post)
 
   ctx.inject(['tools'], ({ tools }) => {
     for (const tool of [...journalTools(service), ...scanTools()]) tools.register(tool)

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
-import type { CheckOptions } from '../checking.ts'
+import type { CheckOptions } from '../work/check.ts'
 import { checkProfileName } from '../install.ts'
+import { loadWork } from '../load-work.ts'
 
 export function register(program: Command): void {
   program
@@ -16,8 +17,7 @@ export function register(program: Command): void {
     .option('--cwd <dir>', 'the workspace (default: this folder)')
     .option('--profile <name>', "also apply this profile's config", checkProfileName)
     .addOption(program.createOption('--format <format>').choices(['text', 'jsonl']).default('text'))
-    // The rules and the parser are a bundle of their own, which no other command loads.
     .action((command: string | undefined, options: CheckOptions) =>
-      (require('./checking.cjs') as typeof import('../checking.ts')).check(command, options),
+      loadWork<typeof import('../work/check.ts')>('check').check(command, options),
     )
 }

@@ -1,6 +1,8 @@
 /** The journal's lines. `time` is in milliseconds since 1970, and `run` ties a host to its workers and children. */
 import * as z from 'zod/mini'
 import { COVERAGES, DECISIONS, KINDS, MODES } from '../words.ts'
+import { decisionFields } from './calls.ts'
+import { cassetteFields } from './cassette-line.ts'
 
 export const JOURNAL_VERSION = 1
 
@@ -67,11 +69,15 @@ const status = z.object({
   errors: z.record(z.string(), z.number()),
 })
 
+const decision = z.object({ ...line, type: z.literal('decision'), ...decisionFields })
+const cassette = z.object({ ...line, type: z.literal('cassette'), ...cassetteFields })
+
 /** Each stream has its own files and size cap, so that no flood of events pushes out a finding. */
 export const STREAM_SCHEMAS = {
   events: z.discriminatedUnion('type', [event, shed]),
   findings: z.discriminatedUnion('type', [finding, repeat]),
   runs: status,
+  calls: z.discriminatedUnion('type', [decision, cassette]),
 }
 
 export type Stream = keyof typeof STREAM_SCHEMAS
@@ -79,6 +85,8 @@ export type LineOf<S extends Stream> = z.output<(typeof STREAM_SCHEMAS)[S]>
 export type EventLine = z.output<typeof event>
 export type FindingLine = z.output<typeof finding>
 export type StatusLine = z.output<typeof status>
+export type DecisionLine = z.output<typeof decision>
+export type CassetteLine = z.output<typeof cassette>
 export type Evidence = z.output<typeof evidence>
 
 /** A line as its writer hands it in. */

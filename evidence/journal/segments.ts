@@ -13,6 +13,7 @@ export const CAPS: Record<Stream, Cap> = {
   events: { segmentBytes: 8 * MIB, segments: 8 },
   findings: { segmentBytes: 4 * MIB, segments: 8 },
   runs: { segmentBytes: MIB / 4, segments: 2 },
+  calls: { segmentBytes: 2 * MIB, segments: 8 },
 }
 
 export const journalDir = (state: string): string => join(state, 'journal')

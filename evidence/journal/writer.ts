@@ -26,7 +26,7 @@ export class JournalWriter {
   get #root(): Logger<Type, true> {
     return (this.#logger ??= library('pino')<Type, true>(
       {
-        customLevels: { event: 1, shed: 2, finding: 3, repeat: 4, status: 5 },
+        customLevels: { event: 1, shed: 2, finding: 3, repeat: 4, status: 5, decision: 6, cassette: 7 },
         useOnlyCustomLevels: true,
         level: 'event',
         formatters: { level: label => ({ type: label }) },

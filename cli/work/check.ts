@@ -1,15 +1,15 @@
 /** The work of `stakeout check`. */
 import { createInterface } from 'node:readline'
 import * as z from 'zod/mini'
-import { attempt, disk, readText } from '../evidence/disk.ts'
-import { dshHome } from '../evidence/home.ts'
-import { operatorLayers, profileDir } from '../evidence/layout.ts'
-import { configOf, ownRowOf } from '../evidence/own-row.ts'
-import { printable, printableJson } from '../evidence/text.ts'
-import { validate } from '../evidence/validate.ts'
-import { messageOf, rankOf, UserError } from '../evidence/words.ts'
-import { createGuard, type Guard, type ToolCall, type Verdict } from '../plugin/guard.ts'
-import { printLines } from './reading.ts'
+import { attempt, disk, readText } from '../../evidence/disk.ts'
+import { dshHome } from '../../evidence/home.ts'
+import { operatorLayers, profileDir } from '../../evidence/layout.ts'
+import { configOf, ownRowOf } from '../../evidence/own-row.ts'
+import { printable, printableJson } from '../../evidence/text.ts'
+import { validate } from '../../evidence/validate.ts'
+import { messageOf, rankOf, UserError } from '../../evidence/words.ts'
+import { createGuard, type Guard, type ToolCall, type Verdict } from '../../plugin/guard.ts'
+import { printLines } from '../reading.ts'
 
 export interface CheckOptions {
   shell: string

@@ -1,0 +1,4 @@
+import type { Context } from '../host.ts'
+import type { Post } from '../post.ts'
+
+export function startOtlp(_ctx: Context, _post: Post): void {}
