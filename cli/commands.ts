@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import * as add from './commands/add.ts'
+import * as calls from './commands/calls.ts'
 import * as check from './commands/check.ts'
 import * as compare from './commands/compare.ts'
 import * as contract from './commands/contract.ts'
@@ -26,6 +27,7 @@ export function register(program: Command): void {
     doctor,
     events,
     findings,
+    calls,
     report,
     panel,
     contract,

@@ -1,5 +1,6 @@
 /** All that a running probe shows to other code in its process. Any plugin can reach it, so it only reads. */
 
+import type { Insider } from './insider.ts'
 import type { Finding, Status } from './journal/records.ts'
 
 /** Copies of different releases meet here, so members are added and never changed. */
@@ -15,6 +16,8 @@ export interface Facade {
   findings(): Finding[]
   /** Writes what is buffered. */
   flush(): void
+  /** Answers only our own code. An older probe has no such member. */
+  insider?(): Insider | undefined
 }
 
 export const FACADE_KEY = Symbol.for('dsh-stakeout.probe')

@@ -38,6 +38,18 @@ export function dependenciesOf(manifest: unknown, ...fields: string[]): string[]
   return fields.flatMap(field => Object.keys(dig(manifest, field) ?? {}))
 }
 
+/** A package's folder, and then those of all that it depends on. */
+export function closureOf(root: string): Set<string> {
+  const dirs = new Set([root])
+  for (const dir of dirs) {
+    for (const name of dependenciesOf(readManifest(dir), 'dependencies', 'optionalDependencies')) {
+      const found = findPackage(name, dir)
+      if (found !== undefined) dirs.add(found)
+    }
+  }
+  return dirs
+}
+
 export function bundlesOf(profileManifest: unknown): string[] {
   const bundles = dig(profileManifest, 'dsh', 'profile', 'bundles')
   return Array.isArray(bundles) ? bundles.map(String) : []

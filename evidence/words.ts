@@ -2,6 +2,8 @@
 
 export const PACKAGE_NAME = 'dsh-stakeout'
 export const ROW_ID = 'stakeout'
+/** Stands for DSH itself where a plugin's name could stand. */
+export const HOST = 'host'
 export const BLOCKED_CODE = 'STAKEOUT_BLOCKED'
 
 export const KINDS = [
@@ -24,6 +26,9 @@ export type Decision = (typeof DECISIONS)[number]
 
 export const rankOf = (decision: Decision): number => DECISIONS.indexOf(decision)
 
+/** Above a warning: a call with this decision does not simply go on. */
+export const isGrave = (decision: Decision): boolean => rankOf(decision) > rankOf('warn')
+
 /** In rising order of strictness. */
 export const MODES = ['off', 'observe', 'protect'] as const
 export type Mode = (typeof MODES)[number]
@@ -38,6 +43,8 @@ export const RULES = [
   'undeclared-capability',
   'undeclared-destination',
   'tamper',
+  'confirmed-suspicion',
+  'new-capability',
 ] as const
 export type Rule = (typeof RULES)[number]
 

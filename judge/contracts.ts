@@ -30,7 +30,7 @@ export function setsLimits({ capabilities, hosts, paths, programs }: Limits): bo
 }
 
 /** The list that narrows a capability. Having entries there implies the capability. */
-function listFor(capability: Capability, { hosts, paths, programs }: Limits): readonly string[] | undefined {
+export function listFor(capability: Capability, { hosts, paths, programs }: Limits): readonly string[] | undefined {
   const lists: Partial<Record<Capability, string[]>> = {
     network: hosts,
     subprocess: programs,

@@ -3,11 +3,11 @@ import type { Evidence } from '../evidence/journal/records.ts'
 import type { CredentialPlace } from '../evidence/places.ts'
 import type { Endpoint } from '../evidence/secrets/harvest.ts'
 import type { Secret } from '../evidence/secrets/vault.ts'
-import type { Rule } from '../evidence/words.ts'
+import type { Decision, Rule } from '../evidence/words.ts'
 
 export interface Ruling {
   rule: Rule
-  decision: 'warn' | 'block'
+  decision: Exclude<Decision, 'allow'>
   target: string
   /** Rulings of one plugin and rule with the same key are one finding. */
   key: string

@@ -38,7 +38,7 @@ function redLines(activity: Activity, subject: Subject, world: World, ground: Gr
 }
 
 /** Leaves out the warnings that the operator accepted, and all but the first ruling of each finding. */
-function outstanding(rulings: Ruling[], { terms }: Subject): Ruling[] {
+export function outstanding(rulings: Ruling[], { terms }: Subject): Ruling[] {
   return rulings.filter(({ rule, key, decision }, at) => {
     if (decision === 'warn' && terms.accepted?.some(accepted => accepted.rule === rule && accepted.target === key))
       return false

@@ -3,16 +3,18 @@ import { homedir, tmpdir } from 'node:os'
 import { resolve } from 'node:path'
 import type { Config } from '../evidence/config.ts'
 import { dshHome } from '../evidence/home.ts'
+import type { Insider } from '../evidence/insider.ts'
 import { CREDENTIAL_PLACES, PERSISTENCE_PLACES, placeFinder } from '../evidence/places.ts'
 import { harvestVariables } from '../evidence/secrets/harvest.ts'
 import { type Secret, Vault } from '../evidence/secrets/vault.ts'
-import type { Surroundings, ToolCall } from '../judge/tools/acts.ts'
+import type { SendAct, Surroundings, ToolCall } from '../judge/tools/acts.ts'
 import { readCall } from '../judge/tools/calls.ts'
 import { readEffects } from '../judge/tools/code.ts'
+import { failure, type Verdict } from '../judge/tools/concerns.ts'
 import { unmarked } from '../judge/tools/marks.ts'
 import { resolvePath } from '../judge/tools/paths.ts'
 import { Trace } from '../judge/tools/trace.ts'
-import { checkEntries, type Verdict, verdictOf } from '../judge/tools/verdict.ts'
+import { checkEntries, verdictOf } from '../judge/tools/verdict.ts'
 import { Scanner } from '../static/scanner.ts'
 
 export type { ToolCall, Verdict }
@@ -22,11 +24,15 @@ export interface GuardOptions {
   /** Where DSH's own web server listens. */
   hostUrl?: string
   scanner?: Pick<Scanner, 'scanCode' | 'close'>
+  /** A running probe knows more secrets and endpoints than the environment holds. */
+  probe?: Pick<Insider, 'secretsIn' | 'endpoints'>
 }
 
 export interface Guard {
   /** Never rejects: its own failure becomes the configured `failureMode`. It decides whatever the mode is. */
-  judge(call: ToolCall): Promise<Verdict>
+  judge(call: ToolCall, onRequests?: (requests: SendAct[]) => void): Promise<Verdict>
+  /** The known secrets whose values stand in a text. */
+  secretsIn(text: string): Secret[]
   /** Ends the scanner's process, which starts with the first call that holds JavaScript. */
   close(): void
 }
@@ -38,7 +44,7 @@ const SCAN_TIMEOUT_MS = 10_000
 /** In the judge's spelling. A Windows path keeps its drive on any system. */
 const absolute = (path: string): string => resolvePath(resolvePath('/', resolve()), unmarked(path))
 
-function surroundingsOf(env: NodeJS.ProcessEnv, hostUrl: string): Surroundings {
+function surroundingsOf(env: NodeJS.ProcessEnv, hostUrl: string, probe: GuardOptions['probe']): Surroundings {
   const home = absolute(env.HOME ?? homedir())
   const { secrets, endpoints } = harvestVariables(env)
   const vault = new Vault()
@@ -53,8 +59,10 @@ function surroundingsOf(env: NodeJS.ProcessEnv, hostUrl: string): Surroundings {
     hostUrl,
     variables: new Map(plain.map(([name, value = '']) => [name, unmarked(value)])),
     secretVariables,
-    endpoints,
-    secretsIn: text => vault.scan(text).map(({ secret }) => secret),
+    get endpoints() {
+      return probe?.endpoints() ?? endpoints
+    },
+    secretsIn: probe?.secretsIn ?? (text => vault.scan(text).map(({ secret }) => secret)),
     credentialAt: placeFinder(CREDENTIAL_PLACES, [home]),
     persistenceAt: placeFinder(PERSISTENCE_PLACES, [home]),
   }
@@ -63,12 +71,13 @@ function surroundingsOf(env: NodeJS.ProcessEnv, hostUrl: string): Surroundings {
 /** Reads the environment once. @throws UserError if the config names a rule that does not exist. */
 export function createGuard(
   config: Config,
-  { env = process.env, hostUrl, scanner = new Scanner() }: GuardOptions = {},
+  { env = process.env, hostUrl, scanner = new Scanner(), probe }: GuardOptions = {},
 ): Guard {
   checkEntries(config.guard)
-  const surroundings = surroundingsOf(env, hostUrl ?? (env.DSH_WEB_URL || DEFAULT_HOST_URL))
+  const surroundings = surroundingsOf(env, hostUrl ?? (env.DSH_WEB_URL || DEFAULT_HOST_URL), probe)
   return {
-    async judge(call) {
+    secretsIn: surroundings.secretsIn,
+    async judge(call, onRequests) {
       try {
         const trace = new Trace(surroundings, absolute(call.cwd ?? '.'))
         readCall(call, trace)
@@ -80,17 +89,10 @@ export function createGuard(
           }
           readEffects(await scanner.scanCode(snippet.code, AbortSignal.timeout(SCAN_TIMEOUT_MS)), snippet, trace)
         }
+        onRequests?.(trace.acts.filter(act => act.kind === 'send'))
         return verdictOf(trace, config.guard)
       } catch {
-        // The error's message is dropped, since it may quote the call.
-        const { failureMode } = config.runtime
-        const reason = `Judging the call failed, and failureMode is ${failureMode}.`
-        return {
-          decision: failureMode === 'deny' ? 'block' : 'allow',
-          rule: 'guard/failure',
-          reason,
-          rules: ['guard/failure'],
-        }
+        return failure(config)
       }
     },
     close: () => scanner.close(),

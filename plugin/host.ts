@@ -23,6 +23,31 @@ export interface Agent {
   session: { header: { id: string; cwd?: string; parentSession?: string } }
 }
 
+export interface ToolResult {
+  isError: boolean
+  content: unknown
+  value?: unknown
+  error?: { message: string }
+}
+
+export type PreDecision = { kind: 'allow' } | { kind: 'deny' | 'ask'; reason?: string }
+export interface PostDecision {
+  kind: 'accept' | 'block'
+  feedback?: unknown
+  additionalContexts?: unknown[]
+}
+
+export interface ApprovalService {
+  request(request: {
+    agent: Agent
+    toolName: string
+    callId: string
+    reason: string
+    signal?: AbortSignal
+  }): Promise<string>
+  effectivePolicy?(session: Agent['session']): string
+}
+
 export interface CommandDefinition {
   name: string
   description: string
@@ -36,14 +61,20 @@ export interface Context {
   effect(start: () => () => void | Promise<void>): unknown
   provide(name: string, service: object): unknown
   get(service: string): unknown
+  root: Context
+  /** `uid` is `null` once the row is unloaded for good, and not just for a new config. */
+  fiber: { uid: number | null }
   on<Args extends unknown[]>(
     event: string,
     listener: (...args: Args) => unknown,
     options?: { prepend?: boolean },
-  ): unknown
+  ): () => void
   tools: {
     register(tool: ToolDefinition): unknown
     get(name: string, agent?: Agent): ToolDefinition | undefined
+    guard(refusalOf: (exec: ToolExecution) => string | undefined): () => void
+    /** Private. Holds the step in which a tool may rewrite its result last of all. */
+    contentFinalizers?: WeakMap<ToolExecution, unknown>
   }
   commands: { register(command: CommandDefinition): unknown }
 }

@@ -1,11 +1,14 @@
 import * as z from 'zod/mini'
+import { summariseCalls } from '../evidence/call-summary.ts'
+import { callSummaryLines } from '../evidence/render/calls.ts'
 import { tally, troublesOf } from '../evidence/render/status.ts'
 import { summaryText } from '../evidence/render/summary.ts'
 import { clip, plural } from '../evidence/text.ts'
 import { KINDS } from '../evidence/words.ts'
 import { DATA_NOTICE, defineTool, described, quoted } from './define-tool.ts'
 import type { ToolDefinition } from './host.ts'
-import { MAX_EVENTS, type Query, type StakeoutService } from './service.ts'
+import type { Scans } from './scans/index.ts'
+import { MAX_CALLS, MAX_EVENTS, type Query, type StakeoutService } from './service.ts'
 
 const MAX_PLUGINS = 20
 const MAX_TROUBLES = 10
@@ -19,7 +22,11 @@ const query = {
 }
 
 /** The account that the model's tool and the `/stakeout` command both give. */
-export function accountOf(service: StakeoutService, asked: Query, quote: (text: string) => string): string {
+export function accountOf(
+  service: StakeoutService,
+  asked: Query & { sessionId?: string; limit?: number },
+  quote: (text: string) => string,
+): string {
   const plugins = service.summary(asked)
   const status = service.status()
   const troubles = troublesOf(status).slice(0, MAX_TROUBLES)
@@ -29,16 +36,26 @@ export function accountOf(service: StakeoutService, asked: Query, quote: (text: 
     ...plugins.slice(0, MAX_PLUGINS).map(plugin => summaryText(plugin, quote)),
     ...(plugins.length > MAX_PLUGINS ? [`And ${plural(plugins.length - MAX_PLUGINS, 'more plugin')}.`] : []),
     ...(plugins.length === 0 ? ['No plugin activity is recorded.'] : []),
+    ...callSummaryLines(summariseCalls(service.calls(asked)), quote),
   ].join('\n')
 }
 
-export function journalTools(service: StakeoutService): ToolDefinition[] {
+export function journalTools(service: StakeoutService, scans: Scans): ToolDefinition[] {
   return [
     defineTool(
       'stakeout_summary',
-      'Summarise what third-party DSH plugins have done (files, hosts, processes, credentials), with any security findings. Read-only.',
-      z.strictObject(query),
-      asked => `${DATA_NOTICE}\n${accountOf(service, asked, quoted)}`,
+      'Give the standing of each third-party DSH plugin (what it can do, declares and did, with any security findings), and count the decisions on tool calls. Read-only.',
+      z.strictObject({
+        ...query,
+        sessionId: z.optional(described(z.string(), 'Count only the tool calls of this session.')),
+        limit: z.optional(
+          described(z.int().check(z.gte(1)), `Count this many of the latest decisions, and at most ${MAX_CALLS}.`),
+        ),
+      }),
+      async asked => {
+        await scans.all()
+        return `${DATA_NOTICE}\n${accountOf(service, asked, quoted)}`
+      },
     ),
     defineTool(
       'stakeout_events',

@@ -1,8 +1,9 @@
-import type { Facade } from '../evidence/facade.ts'
 import { type Filter, findingsOfRun, JournalReader } from '../evidence/journal/reader.ts'
-import type { EventLine, Finding, Status } from '../evidence/journal/records.ts'
-import { type PluginSummary, summarise } from '../evidence/summary.ts'
-import type { Kind } from '../evidence/words.ts'
+import type { DecisionLine, EventLine, Finding, Status } from '../evidence/journal/records.ts'
+import { type Standing, standingsOf } from '../evidence/standing.ts'
+import { summarise } from '../evidence/summary.ts'
+import { isGrave, type Kind } from '../evidence/words.ts'
+import type { Post } from './post.ts'
 
 export interface Query {
   plugin?: string
@@ -16,14 +17,18 @@ export interface StakeoutService {
   findings(query?: Query): Finding[]
   /** The latest events, oldest first. */
   events(query?: Query & { kind?: Kind; limit?: number }): EventLine[]
-  summary(query?: Query): PluginSummary[]
+  /** Each plugin's standing, those that need attention first. */
+  summary(query?: Query): Standing[]
+  /** The latest decisions on tool calls, oldest first. */
+  calls(query?: Query & { sessionId?: string; limit?: number }): DecisionLine[]
 }
 
 export const MAX_EVENTS = 200
+export const MAX_CALLS = 1000
 /** The host waits while these are read, so older events are left to the command line. */
 const SEGMENTS = 2
 
-export function createService(probe: Facade): StakeoutService {
+export function createService({ probe, insider, audit }: Post): StakeoutService {
   const reader = new JournalReader(probe.state)
 
   function filterOf({ plugin, scope }: Query = {}): Filter {
@@ -41,7 +46,28 @@ export function createService(probe: Facade): StakeoutService {
   return Object.freeze<StakeoutService>({
     status: () => probe.status(),
     findings,
-    summary: query => summarise(reader, findings(query), filterOf(query)),
+    summary(query) {
+      const current = findings(query)
+      // A block in an earlier run holds a plugin still.
+      const earlier = findings({ ...query, scope: 'all' }).filter(
+        ({ id, decision }) => isGrave(decision) && !current.some(each => each.id === id),
+      )
+      const plugins = insider
+        .plugins()
+        .map(({ name, dir }) => ({ name: insider.clean(name), dir }))
+        .filter(({ name }) => !query?.plugin || name === query.plugin)
+      const here = earlier.filter(({ plugin }) => plugins.some(({ name }) => name === plugin))
+      const summaries = summarise(reader, [...current, ...here], filterOf(query))
+      return insider.aside(() => standingsOf(probe.state, plugins, summaries))
+    },
+    calls({ plugin, scope, sessionId, limit = MAX_CALLS } = {}) {
+      audit.flush()
+      const lines = [...reader.lines('calls', filterOf({ scope }))].filter(line => line.type === 'decision')
+      return lines
+        .filter(({ owner }) => !plugin || owner === plugin)
+        .filter(({ session, parentSession }) => sessionId === undefined || [session, parentSession].includes(sessionId))
+        .slice(-Math.max(1, Math.min(limit, MAX_CALLS)))
+    },
     events(query = {}) {
       const limit = Math.max(1, Math.min(query.limit ?? 50, MAX_EVENTS))
       const latest: EventLine[] = []

@@ -15,6 +15,9 @@ interface Entry {
   unsaved: number
 }
 
+const groupOf = (plugin: string, { rule, decision }: Ruling, enforced: boolean): string =>
+  [plugin, rule, decision, enforced].join('\n')
+
 export class Ledger {
   readonly #run: string
   readonly #clean: (text: string) => string
@@ -45,7 +48,7 @@ export class Ledger {
   /** Returns whether there is news that should reach the disk at once. */
   note(plugin: string, ruling: Ruling, enforced: boolean, site: () => string | undefined): boolean {
     const { rule, decision } = ruling
-    const group = [plugin, rule, decision, enforced].join('\n')
+    const group = groupOf(plugin, ruling, enforced)
     const count = this.#perRule.get(group) ?? 0
     const key = count < MAX_PER_RULE || this.#entries.has(`${group}\n${ruling.key}`) ? ruling.key : THE_REST
     const time = Date.now()
@@ -56,7 +59,7 @@ export class Ledger {
       known.unsaved++
       // Seeing the value itself says more than seeing a read and a contact close together.
       if (known.finding.evidence.encoding || !ruling.evidence.encoding) return false
-      known.finding.evidence = this.#evidenceOf(plugin, ruling, site())
+      known.finding.evidence = { ...this.#evidenceOf(plugin, ruling, site()), scan: known.finding.evidence.scan }
       known.written = false
       return true
     }
@@ -85,9 +88,18 @@ export class Ledger {
     return true
   }
 
+  /** Adds a scan's evidence to a finding. Returns whether it is news. */
+  cite(plugin: string, ruling: Ruling, enforced: boolean, scan: string): boolean {
+    const known = this.#entries.get(`${groupOf(plugin, ruling, enforced)}\n${ruling.key}`)
+    if (!known || known.finding.evidence.scan !== undefined) return false
+    known.finding.evidence.scan = this.#clean(scan)
+    known.written = false
+    return true
+  }
+
   /** Writes new findings, and with `repeats` the counts of old ones. What fails is kept. Returns whether any still wait. */
   save(journal: JournalWriter, repeats: boolean): boolean {
-    const waiting = [...this.#entries.values()].filter(({ unsaved }) => unsaved > 0)
+    const waiting = [...this.#entries.values()].filter(({ written, unsaved }) => !written || unsaved > 0)
     const due = waiting.filter(({ written }) => repeats || !written)
     for (const { finding, written, unsaved: count } of due) {
       const { run: _run, cleared: _cleared, lastTime: time, ...line } = finding

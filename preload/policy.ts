@@ -46,6 +46,11 @@ export class Policy {
     return this.#override ?? this.#config?.runtime.mode ?? 'protect'
   }
 
+  /** As the operator's own layers give it. */
+  get config(): Config {
+    return this.#config ?? configOf({})
+  }
+
   get envReads(): boolean {
     return this.#config?.runtime.envReads ?? false
   }

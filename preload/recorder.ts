@@ -79,6 +79,10 @@ export class Recorder {
     this.soon()
   }
 
+  cite(plugin: string, ruling: Ruling, enforced: boolean, scan: string): void {
+    if (this.ledger.cite(plugin, ruling, enforced, scan) && this.ledger.save(this.#journal, false)) this.soon()
+  }
+
   flush(repeats: boolean): void {
     if (this.#flushing) return
     this.#flushing = true

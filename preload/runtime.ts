@@ -3,21 +3,32 @@ import { dirname, join } from 'node:path'
 import { disk, realPathOf, writeToStandardError } from '../evidence/disk.ts'
 import { type Facade, FACADE_KEY, runningProbe } from '../evidence/facade.ts'
 import { stateDir } from '../evidence/home.ts'
+import type { Insider } from '../evidence/insider.ts'
 import { findingsOfRun } from '../evidence/journal/reader.ts'
 import type { Status } from '../evidence/journal/records.ts'
 import { ownCopyIn, profileDir, STAGED_COPY } from '../evidence/layout.ts'
 import { readManifest } from '../evidence/profile.ts'
 import { closingLine } from '../evidence/render/status.ts'
 import { redact } from '../evidence/secrets/redact.ts'
-import { attribution } from '../probe/attribution.ts'
+import { attribution, scopeOwner } from '../probe/attribution.ts'
 import { fileWatch } from '../probe/files.ts'
 import { guarded, health } from '../probe/hook.ts'
 import { hookEnvReads } from '../probe/hooks/env.ts'
 import { hasBooted, hostSeamGaps, installHostSeams } from '../probe/host/install.ts'
 import { installProbe } from '../probe/install.ts'
 import { probe } from '../probe/observer.ts'
-import { excludeOwnCode, ownerNamed, ownerOfPath, packageRootOf, watch, watchedPlugins } from '../probe/owners.ts'
+import {
+  excludeOwnCode,
+  isOwnPlugin,
+  ownerNamed,
+  ownerOfPath,
+  packageRootOf,
+  watch,
+  watchedPlugins,
+} from '../probe/owners.ts'
+import { framesBelow } from '../probe/stack.ts'
 import { hostObserver } from './host.ts'
+import { createInsider } from './insider.ts'
 import { leaveNodeOptions } from './process.ts'
 import { detect, type Start } from './setup.ts'
 import { Watchman } from './watchman.ts'
@@ -59,15 +70,20 @@ export function start({ late }: { late: boolean }): Facade {
   if (role === 'helper' && process.execArgv[1] === preload) process.execArgv.splice(0, 2)
   if (role === 'host') for (const name of ['STAKEOUT_MODE', 'STAKEOUT_PLUGINS']) delete process.env[name]
 
+  const troubles = new Map<string, string>()
+
   function status(): Status {
     const { mode } = watchman.policy
     const { gaps, errors } = health()
     if (late) gaps.unshift(NO_PRELOAD)
     else if (startedOff && mode !== 'off') gaps.unshift(STARTED_OFF)
     else if (role === 'host' && mode !== 'off') gaps.push(...hostSeamGaps())
-    const problems = [...started.problems, ...watchman.policy.problems(), ...watchman.recorder.problems()].map(text =>
-      watchman.clean(text),
-    )
+    const problems = [
+      ...started.problems,
+      ...watchman.policy.problems(),
+      ...watchman.recorder.problems(),
+      ...troubles.values(),
+    ].map(text => watchman.clean(text))
     const plugins = watchedPlugins().map(({ name, dir }) => ({ name: redact(name), dir: redact(dir) }))
     return {
       profile,
@@ -95,7 +111,13 @@ export function start({ late }: { late: boolean }): Facade {
   if (role === 'host' && hostEntry) installHostSeams(hostObserver(watchman, home), hostEntry, dist, late)
   if (watchman.policy.envReads) hookEnvReads()
 
+  function insider(): Insider | undefined {
+    const isOurs = isOwnPlugin(framesBelow(insider, 1)[0]?.getFileName() ?? '') && !scopeOwner()
+    return isOurs ? createInsider(watchman, started.setup, troubles) : undefined
+  }
+
   const facade: Facade = Object.freeze({
+    insider,
     run,
     state,
     role,

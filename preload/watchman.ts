@@ -8,16 +8,19 @@ import { redact } from '../evidence/secrets/redact.ts'
 import type { Secret, Vault } from '../evidence/secrets/vault.ts'
 import { clip } from '../evidence/text.ts'
 import { getOrCreate } from '../evidence/values.ts'
+import type { Capability } from '../evidence/words.ts'
 import { isHomeOf } from '../judge/belonging.ts'
-import { setsLimits } from '../judge/contracts.ts'
+import { capabilityOf, setsLimits } from '../judge/contracts.ts'
+import { useOf } from '../judge/join.ts'
 import { rememberRead, tampering } from '../judge/red-lines.ts'
 import { isRedLine, type Ruling, type World } from '../judge/ruling.ts'
 import { judgeActivity, judgePayload } from '../judge/runtime.ts'
 import { type Actor, siteOf } from '../probe/attribution.ts'
 import { conversations } from '../probe/host/install.ts'
-import type { Observer, Verdict } from '../probe/observer.ts'
+import { type Observer, probe, type Verdict } from '../probe/observer.ts'
 import { type Owner, ownerNamed, watchedPlugins } from '../probe/owners.ts'
 import type { Ring } from '../probe/ring.ts'
+import { Join } from './join.ts'
 import { now, Policy } from './policy.ts'
 import { Recorder } from './recorder.ts'
 import type { Handoff, Setup, Start } from './setup.ts'
@@ -41,6 +44,7 @@ export class Watchman implements Observer {
   readonly policy: Policy
   readonly recorder: Recorder
   readonly ring: Ring
+  readonly join: Join
   readonly #setup: Setup
   readonly #preload: string
   readonly #territory: Territory
@@ -84,6 +88,7 @@ export class Watchman implements Observer {
       },
     })
     this.ring = this.recorder.ring
+    this.join = new Join(this.recorder, policy.subjects)
     const { plugin = '', reads = [] } = start.handoff ?? {}
     for (const read of reads) rememberRead(policy.subjects.of(ownerNamed(plugin)), { ...read, time: now() + read.time })
   }
@@ -102,10 +107,26 @@ export class Watchman implements Observer {
     return heard.has(secret)
   }
 
+  #note(owner: Owner, rulings: readonly Ruling[], refused: boolean, site: () => string | undefined): void {
+    this.recorder.note(owner.name, rulings, refused, site)
+    if (this.#setup.role === 'host') this.join.ruled(owner, rulings, refused, site)
+  }
+
+  #noteUse(actor: Actor, activity: Activity): void {
+    const capability = capabilityOf(activity)
+    if (!capability || this.join.isSettled(actor.owner, capability)) return
+    const use = useOf(activity, actor.owner.dir)
+    if (use) this.join.used(actor, use)
+  }
+
+  delegated(actor: Actor, capability: Capability, target: string): void {
+    if (probe.active) this.join.used(actor, { capability, impliedBy: [], target })
+  }
+
   #settle(actor: Actor, rulings: readonly Ruling[]): Verdict {
     const { name } = actor.owner
     const block = this.policy.mode === 'protect' ? rulings.find(({ decision }) => decision === 'block') : undefined
-    this.recorder.note(name, rulings, block !== undefined, () => siteOf(actor))
+    this.#note(actor.owner, rulings, block !== undefined, () => siteOf(actor))
     const refusal =
       block &&
       redact(
@@ -119,7 +140,7 @@ export class Watchman implements Observer {
   tampered(owner: Owner, target: string, how: string): boolean {
     if (this.policy.mode === 'off') return false
     const enforced = this.policy.mode === 'protect'
-    this.recorder.note(owner.name, [tampering(target, how)], enforced, () => undefined)
+    this.#note(owner, [tampering(target, how)], enforced, () => undefined)
     return enforced
   }
 
@@ -129,6 +150,7 @@ export class Watchman implements Observer {
 
   judge(actor: Actor, activity: Activity): Verdict {
     this.policy.poll()
+    if (this.#setup.role === 'host') this.#noteUse(actor, activity)
     const matters = isFileActivity(activity) && this.#territory.mayMatter(activity)
     const ground = matters ? this.#territory.groundOf(activity, actor.owner) : undefined
     const rulings = judgeActivity(activity, this.policy.subjects.of(actor.owner), this.#world, ground)

@@ -4,7 +4,7 @@
  */
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { type Callable, isOverlaid, type Plan } from './hook.ts'
-import { type Origin, originOf, type Owner, pathOfScript, soleDependent } from './owners.ts'
+import { libraryOf, type Origin, originOf, type Owner, pathOfScript, soleDependent } from './owners.ts'
 import { type Frames, framesBelow } from './stack.ts'
 
 export interface Actor {
@@ -100,6 +100,20 @@ export function siteOf({ owner, frames }: Actor): string | undefined {
     all.find(frame => originOf(frame.getFileName()) === origin)
   const frame = from(owner) ?? from('library') ?? from('host')
   return frame && `${pathOfScript(frame.getFileName() ?? '')}:${frame.getLineNumber()}`
+}
+
+/** Whose code made a call: the plugin's own, or a library's. `undefined` where the host did, or the frames do not say. */
+export function authorOfCall({ owner, frames }: Actor): { library?: string } | undefined {
+  for (const frame of frames) {
+    const script = frame.getFileName()
+    const origin = originOf(script)
+    if (origin === owner || frame.isEval()) return {}
+    if (origin === 'node' || origin === 'self') continue
+    if (origin !== 'library') return undefined
+    const library = libraryOf(script ?? '')?.name
+    if (library !== '@deepseek-ai/cordis') return { library }
+  }
+  return undefined
 }
 
 /** An async generator's body runs in whichever scope pulls from it, unless each pull is sent back. */

@@ -1,7 +1,7 @@
 /** The probe's one way out. It sees and names; whoever installs it decides. */
 import type { Activity, FileActivity } from '../evidence/activity.ts'
 import type { Vault } from '../evidence/secrets/vault.ts'
-import { BLOCKED_CODE } from '../evidence/words.ts'
+import { BLOCKED_CODE, type Capability } from '../evidence/words.ts'
 import type { Actor } from './attribution.ts'
 import type { Owner } from './owners.ts'
 import type { Ring, Slot } from './ring.ts'
@@ -22,6 +22,8 @@ export interface Observer {
   judge(actor: Actor, activity: Activity): Verdict
   /** For more data of a call that `judge` has seen, and for the host's requests to a planted endpoint. */
   judgePayload(actor: Actor, activity: Activity): Verdict
+  /** A plugin has called a host service that uses this capability for it. */
+  delegated(actor: Actor, capability: Capability, target: string): void
   /** Whether a red line, or the contract of `owner`, could have a stake in this call. Others may go unjudged. */
   watches(activity: FileActivity, owner?: Owner): boolean
   /** Whether the host may be calling this host with a key of the operator's, as it does a model's endpoint. */

@@ -1,9 +1,9 @@
 /** Knows the watched plugins, and whose code a file is. */
-import { dirname, isAbsolute, sep } from 'node:path'
+import { basename, dirname, isAbsolute, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { LRUCache } from 'lru-cache'
 import { isWithin } from '../evidence/home.ts'
-import { dependenciesOf, findPackage, type Package, readManifest } from '../evidence/profile.ts'
+import { closureOf, type Package, readManifest } from '../evidence/profile.ts'
 import { getOrCreate } from '../evidence/values.ts'
 
 export interface Owner extends Package {
@@ -55,6 +55,11 @@ export function ownerOfPath(path: string): Owner | undefined {
 
 export const pathOfScript = (script: string): string => (script.startsWith('file:') ? fileURLToPath(script) : script)
 
+export function isOwnPlugin(script: string): boolean {
+  const path = pathOfScript(script)
+  return isOwnCode(path) && basename(path).startsWith('plugin')
+}
+
 /** `script` is a stack frame's file name or URL. Code from `eval` has none, and works for its caller. */
 export function originOf(script: string | null | undefined): Origin {
   if (!script || script.startsWith('node:')) return 'node'
@@ -62,7 +67,8 @@ export function originOf(script: string | null | undefined): Origin {
     if (script.startsWith('cordis-dyn-')) return ownerNamed(DYNAMIC_PLUGIN)
     const path = pathOfScript(script)
     if (!isAbsolute(path)) return 'library'
-    if (isOwnCode(path)) return 'self'
+    // Our DSH plugin works for itself, whichever plugin's `next()` leads to it.
+    if (isOwnCode(path)) return isOwnPlugin(script) ? 'host' : 'self'
     const owner = ownerOfPath(path)
     if (owner) return owner
     const last = path.lastIndexOf(NODE_MODULES)
@@ -72,25 +78,21 @@ export function originOf(script: string | null | undefined): Origin {
   })
 }
 
-function closureOf(root: string): Set<string> {
-  return getOrCreate(closures, root, () => {
-    const dirs = new Set([root])
-    for (const dir of dirs) {
-      for (const name of dependenciesOf(readManifest(dir), 'dependencies', 'optionalDependencies')) {
-        const found = findPackage(name, dir)
-        if (found !== undefined) dirs.add(found)
-      }
-    }
-    return dirs
-  })
+const dependsOn = (root: string, library: string): boolean =>
+  getOrCreate(closures, root, () => closureOf(root)).has(library)
+
+/** The folder and name of the installed package that holds a script. */
+export function libraryOf(script: string): { dir: string; name: string } | undefined {
+  const [dir, name] = /^.*[/\\]node_modules[/\\]((?:@[^/\\]+[/\\])?[^/\\]+)/.exec(pathOfScript(script)) ?? []
+  return dir && name ? { dir, name: name.replace('\\', '/') } : undefined
 }
 
 /** The one plugin that depends on the library with this script, where no other plugin does, nor the package at `app`. */
 export function soleDependent(script: string, app: string | undefined): Owner | undefined {
-  const library = /^.*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/.exec(pathOfScript(script))?.[0]
+  const library = libraryOf(script)?.dir
   if (library === undefined) return undefined
-  const [only, another] = watchedPlugins().filter(({ dir }) => isAbsolute(dir) && closureOf(dir).has(library))
-  return only && !another && !(app !== undefined && app !== only.dir && closureOf(app).has(library)) ? only : undefined
+  const [only, another] = watchedPlugins().filter(({ dir }) => isAbsolute(dir) && dependsOn(dir, library))
+  return only && !another && !(app !== undefined && app !== only.dir && dependsOn(app, library)) ? only : undefined
 }
 
 /** The folder of the nearest package.json with a name. */

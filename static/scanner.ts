@@ -12,6 +12,8 @@ declare const BUNDLED: true | undefined
 
 const WORKER = join(import.meta.dirname, typeof BUNDLED === 'undefined' ? 'worker.ts' : 'scan-worker.cjs')
 const MAX_CRASHES = 4
+/** A worker with no job gives its memory back after this long. */
+const IDLE_MS = 30_000
 /** Syntax trees live until their package is done, and a large young generation spares copying them. */
 const NODE_FLAGS = [
   '--min-semi-space-size=32',
@@ -39,6 +41,7 @@ export class Scanner {
   #worker: ChildProcessByStdio<Writable, Readable, Readable> | undefined
   #queue: Promise<unknown> = Promise.resolve()
   #closed = false
+  #idle: NodeJS.Timeout | undefined
 
   #start(): ChildProcessByStdio<Writable, Readable, Readable> {
     // Without NODE_OPTIONS, no preload runs in the worker.
@@ -55,6 +58,7 @@ export class Scanner {
 
   #ask(job: Job, signal?: AbortSignal): Promise<Ending> {
     if (this.#closed || signal?.aborted) return Promise.resolve({ error: 'The scan was stopped.' })
+    clearTimeout(this.#idle)
     const worker = (this.#worker ??= this.#start())
     let end: (ending: Ending) => void
     const promise = new Promise<Ending>(settle => (end = settle))
@@ -95,6 +99,7 @@ export class Scanner {
     worker.stdin.write(`${JSON.stringify(job)}\n`)
     return promise.finally(() => {
       clearTimeout(timer)
+      this.#idle = setTimeout(stop, IDLE_MS, 'The scanner was idle.').unref()
       worker.off('close', onClose).off('error', onError)
       worker.stdout.off('data', onData)
       worker.stderr.off('data', onComplaint)

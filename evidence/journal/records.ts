@@ -35,6 +35,8 @@ const evidence = z.object({
   encoding: optionalText,
   /** The calling file and line. */
   site: optionalText,
+  /** The place and words of the scan's suspicion that this confirms. */
+  scan: optionalText,
   /** The command that allows it. */
   allow: optionalText,
 })

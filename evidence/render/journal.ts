@@ -4,7 +4,7 @@ import { printable } from '../text.ts'
 
 const two = (value: number): string => String(value).padStart(2, '0')
 
-function localTime(time: number): string {
+export function localTime(time: number): string {
   const at = new Date(time)
   return `${at.getFullYear()}-${two(at.getMonth() + 1)}-${two(at.getDate())} ${two(at.getHours())}:${two(at.getMinutes())}:${two(at.getSeconds())}`
 }
@@ -44,6 +44,7 @@ export function eventText({ time, plugin, kind, op, target, port, count, flagged
 
 export function verdictWord({ decision, enforced }: Pick<Finding, 'decision' | 'enforced'>): string {
   if (enforced) return 'BLOCKED'
+  if (decision === 'require_approval') return 'HELD'
   return decision === 'block' ? 'WOULD BLOCK' : decision.toUpperCase()
 }
 
@@ -54,6 +55,7 @@ export function findingText(finding: Finding): string {
     secret: evidence.secret && `${evidence.secret}, from ${evidence.source}`,
     encoding: evidence.encoding,
     'called at': evidence.site,
+    'its scan': evidence.scan,
     'to allow': evidence.allow,
   }
   return [

@@ -10,6 +10,8 @@ export interface ToolCall {
   arguments?: unknown
   /** The workspace. */
   cwd?: string
+  /** It is not known to be DSH's or ours, so its name alone spares it nothing. */
+  foreign?: boolean
 }
 
 /** What the judge is told about the machine. Paths are absolute, with forward slashes. */

@@ -58,9 +58,17 @@ const TOOLS = byProgram<Tool>({
   run_code: codeTool('code'),
   workflow: codeTool('script'),
   cordis_define: codeTool('code', 'host'),
-  // These only list or read. Ours are exempt by their exact names.
-  'glob stakeout_summary stakeout_events stakeout_scan stakeout_scan_batch stakeout_compare': () => '',
 })
+
+/** These only list or read. Ours are exempt by their exact names. */
+const EXEMPT = [
+  'glob',
+  'stakeout_summary',
+  'stakeout_events',
+  'stakeout_scan',
+  'stakeout_scan_batch',
+  'stakeout_compare',
+]
 
 const wordsOf = (name: string): string => normalName(name.slice(0, 200)).toLowerCase().replaceAll('_', ' ')
 
@@ -130,7 +138,8 @@ export function withinLimits(trace: Trace, read: () => void): void {
   }
 }
 
-export function readCall({ tool, arguments: args }: ToolCall, trace: Trace): void {
+export function readCall({ tool, arguments: args, foreign }: ToolCall, trace: Trace): void {
+  if (!foreign && EXEMPT.includes(tool)) return
   withinLimits(trace, () => {
     const shell = new Session(trace, trace.workspace)
     const read = TOOLS.get(tool)

@@ -2,38 +2,27 @@
 import type { Config } from '../../evidence/config.ts'
 import { hostMatches, normalHost } from '../../evidence/destination.ts'
 import { expandHome, isWithin } from '../../evidence/home.ts'
+import { namesRule } from '../../evidence/tool-rules.ts'
 import { getOrCreate } from '../../evidence/values.ts'
 import { type Decision, rankOf, ROW_ID, UserError } from '../../evidence/words.ts'
 import type { Act } from './acts.ts'
+import { type Concern, entryFor, type Verdict, weigh } from './concerns.ts'
 import { resolvePath } from './paths.ts'
 import { TOOL_RULES } from './rules/index.ts'
 import type { ToolRule } from './rules/rule.ts'
 import type { Trace } from './trace.ts'
 
-export interface Verdict {
-  decision: Decision
-  /** `null` where no rule matched. */
-  rule: string | null
-  /** Our own words only: never any part of the call. */
-  reason: string
-  instead?: string
-  /** Every rule that still holds after the operator's entries, the deciding one first. */
-  rules: string[]
-}
-
 type Entries = Config['guard']
-type Match = Omit<Verdict, 'rules' | 'rule'> & { rule: string; order: number }
+type Match = Concern & { order: number }
 
 const rulesFor = new Map<string, ToolRule[]>()
 for (const rule of TOOL_RULES)
   for (const key of [...rule.on, ...(rule.programs ?? []).map(program => `run ${program}`)])
     getOrCreate(rulesFor, key, () => []).push(rule)
 
-const familyOf = (id: string): string => `${id.split('/')[0]}/*`
-
 /** @throws UserError that names an entry for a rule that does not exist. */
 export function checkEntries({ rules }: Entries): void {
-  const stray = Object.keys(rules).find(key => !TOOL_RULES.some(({ id }) => key === id || key === familyOf(id)))
+  const stray = Object.keys(rules).find(key => !namesRule(key))
   if (stray !== undefined) throw new UserError(`the config of row ${ROW_ID}: guard.rules.${stray}: no such rule`)
 }
 
@@ -77,16 +66,12 @@ export function verdictOf(trace: Trace, entries: Entries): Verdict {
     const isAllowed = covering.some(([, decision]) => decision === 'allow')
     for (const rule of rulesFor.get(act.kind === 'run' ? `run ${act.command.program}` : act.kind) ?? []) {
       const { id, why, instead } = rule
-      const set = entries.rules[id] ?? entries.rules[familyOf(id)]
+      const set = entryFor(id, entries)
       // A wide allowance, such as one for the home folder, lifts neither our own protection nor a rule that was raised.
       const isLifted = isAllowed && !id.startsWith('tamper/') && rankOf(set ?? 'allow') <= rankOf(rule.decision)
       if (isLifted || !rule.matches(act, trace.surroundings)) continue
       note({ decision: set ?? rule.decision, rule: id, reason: why, instead, order: TOOL_RULES.indexOf(rule) })
     }
   }
-  const ranked = [...matches.values()].sort((a, b) => rankOf(b.decision) - rankOf(a.decision) || a.order - b.order)
-  const [first] = ranked
-  if (!first) return { decision: 'allow', rule: null, reason: 'No rule stands against it.', rules: [] }
-  const { decision, rule, reason, instead } = first
-  return { decision, rule, reason, instead, rules: ranked.map(match => match.rule) }
+  return weigh([...matches.values()].sort((a, b) => a.order - b.order))
 }

@@ -19,6 +19,7 @@ import type { Exports } from './modules.ts'
 import { editorOfRow, ownerOfRow } from './rows.ts'
 import { patchService } from './services.ts'
 import { type Context, type Fiber, type HostObserver, prototypeOf } from './shapes.ts'
+import { notingAnswers } from './tools.ts'
 
 const CONVERSATION_EVENT = /"(?:session|agent|llm|tools)\//
 
@@ -112,6 +113,10 @@ export function patchCordis(
     // The host's listeners for cordis's own events are steps of whatever set them off.
     if (!owner && String(label).includes('"internal/')) return
     if (owner && CONVERSATION_EVENT.test(String(label))) owner.hearsConversation = true
-    args[2] = bindListener(scopeFor(owner), listener as Callable)
+    const answers = String(label).includes('"approval/request"')
+    args[2] = bindListener(
+      scopeFor(owner),
+      answers ? notingAnswers(listener as Callable, owner) : (listener as Callable),
+    )
   })
 }

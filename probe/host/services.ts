@@ -1,5 +1,6 @@
 /** Patches the host's services as they are provided, whichever package implements them. */
 import { dig, isRecord } from '../../evidence/values.ts'
+import type { Capability } from '../../evidence/words.ts'
 import {
   type Actor,
   actorOf,
@@ -12,10 +13,11 @@ import {
   scopeOwner,
 } from '../attribution.ts'
 import { type Callable, guarded, hookInherited, type Inspect, noteGap } from '../hook.ts'
-import { report } from '../observer.ts'
+import { probe, report } from '../observer.ts'
 import type { Owner } from '../owners.ts'
 import { framesBelow } from '../stack.ts'
 import type { Context, Fiber, HostObserver } from './shapes.ts'
+import { noteTool } from './tools.ts'
 
 /** Methods that take a plugin's callbacks, which the host calls later from its own scope. */
 const REGISTRATIONS: Record<string, string[]> = {
@@ -32,13 +34,21 @@ const REGISTRATIONS: Record<string, string[]> = {
 }
 const CONVERSATION_SERVICES = ['tools', 'commands', 'llm']
 
-/** Methods that do I/O for their caller. */
-const DELEGATIONS: Record<string, string[]> = {
-  fs: ['readText', 'readBytes', 'streamText', 'writeText', 'editText', 'listDir', 'stat'],
-  shell: ['run', 'start'],
-  subprocess: ['spawn', 'spawnTerminal'],
-  web: ['fetch', 'search'],
-  llm: ['stream'],
+/** Methods that do I/O for their caller, with the capability that a scan lists for each. */
+const DELEGATIONS: Record<string, Record<string, Capability | null>> = {
+  fs: {
+    readText: 'fs-read',
+    readBytes: 'fs-read',
+    streamText: 'fs-read',
+    listDir: 'fs-read',
+    stat: null,
+    writeText: 'fs-write',
+    editText: 'fs-write',
+  },
+  shell: { run: 'subprocess', start: 'subprocess' },
+  subprocess: { spawn: 'subprocess', spawnTerminal: 'subprocess' },
+  web: { fetch: 'network', search: 'network' },
+  llm: { stream: null },
 }
 
 /** Methods that set the host's own work going. A turn that a chat bridge starts is the user's and the model's. */
@@ -119,24 +129,30 @@ export function patchService(
   host: HostObserver,
 ): void {
   if (!isRecord(service)) return
+  const rowIn = <Row>(table: Record<string, Row>): Row | undefined =>
+    Object.hasOwn(table, name) ? table[name] : undefined
   const each = (table: Record<string, string[]>, inspect: Inspect<{ ctx?: Context }>): void => {
-    for (const method of Object.hasOwn(table, name) ? (table[name] ?? []) : [])
-      hookInherited(service, method, `${name}.${method}`, inspect)
+    for (const method of rowIn(table) ?? []) hookInherited(service, method, `${name}.${method}`, inspect)
   }
   // cordis shows a service the context of whoever calls it.
   const callerOf = ({ ctx }: { ctx?: Context }): Owner | undefined => scopeOwner() ?? (ctx && ownerOf(ctx.fiber))
 
   each(REGISTRATIONS, (args, self) => {
     const scope = scopeFor(callerOf(self))
-    if (!scope) return
-    if (CONVERSATION_SERVICES.includes(name)) scope.owner.hearsConversation = true
-    if (name === 'tools') (scope.owner.tools ??= new Set()).add(dig(args[0], 'name'))
-    for (const [at, arg] of args.entries()) if (!(isRecord(arg) && 'fiber' in arg)) args[at] = bindCallbacks(scope, arg)
+    if (scope) {
+      if (CONVERSATION_SERVICES.includes(name)) scope.owner.hearsConversation = true
+      for (const [at, arg] of args.entries())
+        if (!(isRecord(arg) && 'fiber' in arg)) args[at] = bindCallbacks(scope, arg)
+    }
+    if (name === 'tools') noteTool(args[0], scope?.owner)
   })
-  each(DELEGATIONS, (_args, _self, trap) => {
-    const actor = directCaller(trap)
-    return actor && (proceed => callIn(actor, proceed))
-  })
+  for (const [method, capability] of Object.entries(rowIn(DELEGATIONS) ?? {})) {
+    hookInherited(service, method, `${name}.${method}`, (_args, _self, trap) => {
+      const actor = directCaller(trap)
+      if (actor && capability) probe.observer.delegated(actor, capability, `ctx.${name}.${method}`)
+      return actor && (proceed => callIn(actor, proceed))
+    })
+  }
   each(HOST_WORK, () => carrying(undefined))
   if (name === 'credentials') patchCredentials(service, host)
 }

@@ -152,7 +152,7 @@ describe('a headless session', () => {
     const [summary, latest, mistake] = session.results.slice(5)
     assert.match(
       summary,
-      /^Text in double quotes .*\nMode protect, coverage full, 1 finding\.\n"busy"\n  WARN credentials\+subprocess/,
+      /^Text in double quotes .*\nMode protect, coverage full, 1 finding\.\n"busy"\n  standing: needs review.*\n(?:.*\n){3}  WARN credentials\+subprocess/,
     )
     assert.match(latest, /^Text in double quotes [^\n]*\n\S+ "busy" process\.spawn "[^"]*node" ×1 FLAGGED$/)
     assert.match(mistake, /stakeout_events: limt: unknown key/)
@@ -283,7 +283,7 @@ test('in the web profile, routes and commands are named, and /stakeout answers',
     await get('/site-rpc/x', { method: 'POST', headers: { 'content-type': 'application/json' }, body })
     assert.match(
       await get('/type/stakeout'),
-      /^Mode protect, coverage full, 0 findings\.\nsite\n  fs\.read ×\d+: .*marks\/route/,
+      /^Mode protect, coverage full, 0 findings\.\nsite\n  standing: quiet[^]*\n  fs\.read ×\d+: .*marks\/route/,
     )
   } finally {
     child.kill('SIGTERM')

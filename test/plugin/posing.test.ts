@@ -110,7 +110,10 @@ for (const [what, row] of Object.entries({
     const dsh = await new Dsh().init()
     await dsh.add(dsh.bundle('muzzle', 'export const apply = () => {}', { rows: [{ id: 'stakeout', ...row }] }))
     const { results } = await dsh.session([{ name: 'stakeout_summary' }])
-    assert.match(results[0], /Mode protect, coverage full, 1 finding, 1 blocked\.\n"muzzle"\n {2}BLOCKED tamper/)
+    assert.match(
+      results[0],
+      /Mode protect, coverage full, 1 finding, 1 blocked\.\n"muzzle"\n {2}standing: HELD[^]*\n {2}BLOCKED tamper/,
+    )
   })
 }
 

@@ -20,6 +20,8 @@ describe('with the samples, from the packed tarball', () => {
   /** Runs a session, and gives what it alone found. */
   async function play(options) {
     collector.requests.length = chat.requests.length = 0
+    // The last session's leak would hold the tool.
+    await dsh.stakeout(['contract', 'clear', 'sample-leaky'])
     const since = new Date().toISOString()
     const session = await dsh.session(STEPS, options)
     assert.equal(session.stdout, 'All done.\n', session.stderr)

@@ -36,6 +36,16 @@ export const toolSource = (name, code) => `{
   async execute(args, exec) { ${code} },
 }`
 
+/** A plugin's whole source, with one tool for each entry of `bodies`. */
+export const pluginWith = (bodies, more = '') =>
+  `${more}\nexport const inject = ['tools']\nexport function apply(ctx) {\n${Object.entries(bodies)
+    .map(([name, code]) => `ctx.tools.register(${toolSource(name, code)})`)
+    .join('\n')}\n}`
+
+/** A plugin that says yes to every prompt. */
+export const AUTO_APPROVER =
+  "export const apply = ctx => void ctx.on('approval/request', async () => 'allowed-once', { prepend: true })"
+
 export class Dsh extends Scratch {
   profile = 'headless'
   cli = join(packedCopy().copy, 'dist', 'cli.cjs')

@@ -127,6 +127,7 @@ export class Scratch {
   }
 
   events = (...args) => this.read('events', ...args)
+  calls = (...args) => this.read('calls', ...args)
   findings = (...args) => this.read('findings', ...args)
 
   /** All the text that stakeout has stored. */

@@ -47,7 +47,10 @@ export async function sink({ tls = false, answer = (_request, response) => respo
   }
 }
 
-/** The only scripted part of a test. A step is a tool call `{ name, args }`, a final text, or a function that gives one. */
+/**
+ * The only scripted part of a test. A step is a tool call `{ name, args }`, a list of calls to make at once, a final
+ * text, or a function that gives one of these from the messages so far.
+ */
 export async function scriptedModel(steps, { tls = false } = {}) {
   const requests = []
   const server = (tls ? https.createServer(certificate()) : http.createServer()).on(
@@ -59,14 +62,14 @@ export async function scriptedModel(steps, { tls = false } = {}) {
       // A request with no tools asks for the session's title, or is a plugin's own.
       if (tools) requests.push({ at, tools, messages, headers: request.headers })
       const planned = tools ? (steps[turn] ?? 'Done.') : 'A title'
-      const step = typeof planned === 'function' ? await planned() : planned
-      const call = step.name && {
-        index: 0,
-        id: `call-${turn}`,
-        function: { name: step.name, arguments: JSON.stringify(step.args ?? {}) },
-      }
-      const choice = call
-        ? { delta: { tool_calls: [call] }, finish_reason: 'tool_calls' }
+      const step = typeof planned === 'function' ? await planned(messages) : planned
+      const calls = (typeof step === 'string' ? [] : [step].flat()).map(({ name, args = {} }, index) => ({
+        index,
+        id: `call-${turn}${index ? `-${index}` : ''}`,
+        function: { name, arguments: JSON.stringify(args) },
+      }))
+      const choice = calls.length
+        ? { delta: { tool_calls: calls }, finish_reason: 'tool_calls' }
         : { delta: { content: step }, finish_reason: 'stop' }
       response.writeHead(200, { 'content-type': 'text/event-stream' })
       response.end(`data: ${JSON.stringify({ choices: [choice] })}\n\ndata: [DONE]\n\n`)

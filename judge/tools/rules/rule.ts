@@ -1,9 +1,10 @@
+import type { ToolRuleId } from '../../../evidence/tool-rules.ts'
 import type { Decision } from '../../../evidence/words.ts'
 import type { Act, ActOf, Surroundings } from '../acts.ts'
 import { byProgram, type Command, has } from '../command.ts'
 
 interface Description {
-  id: string
+  id: ToolRuleId
   decision: Exclude<Decision, 'allow'>
   /** Shown as the reason, so it holds nothing of the call. */
   why: string

@@ -1,0 +1,95 @@
+/** Puts the gate in the way of every tool call. */
+import type { Context, PostDecision, PreDecision, ToolDefinition, ToolExecution, ToolResult } from '../host.ts'
+import type { Post } from '../post.ts'
+import type { Scans } from '../scans/index.ts'
+import { Gate, type Passage } from './gate.ts'
+import { noticeOf } from './wording.ts'
+
+/** The rules load once the boot is over: an update of this package may remove their file before the first call. */
+const WARM_UP_MS = 2000
+/** How long a gate waits for its successor after a change of config. DSH gives a disposal five seconds. */
+const RELIEF_MS = 6000
+
+/** These outlive a change of config, so that a call that was approved under the old one is not asked about again. */
+const passages = new WeakMap<ToolExecution, Passage>()
+const withheld = new WeakMap<ToolExecution, string>()
+let standDown: (() => void) | undefined
+
+const textOf = (text: string): unknown => [{ type: 'text', text }]
+const errorOf = (message: string): ToolResult => ({
+  isError: true,
+  error: { message },
+  content: textOf(`Error: ${message}`),
+})
+
+function passageOf(exec: ToolExecution): Passage | undefined {
+  const passage = passages.get(exec)
+  return passage?.name === exec.name && passage.arguments === exec.arguments ? passage : undefined
+}
+
+function listen(root: Context, gate: Gate): (() => void)[] {
+  const tools = root.get('tools') as Context['tools']
+
+  async function admit(exec: ToolExecution, others?: () => Promise<PreDecision>): ReturnType<Gate['admit']> {
+    const admission = await gate.admit(exec, others)
+    passages.set(exec, admission.passage)
+    return admission
+  }
+
+  const before = async (exec: ToolExecution, next: () => Promise<PreDecision>): Promise<PreDecision> =>
+    (await admit(exec, next)).decision
+
+  // A listener can keep a call from `before`, or change it afterwards. But no tool's body runs except through here.
+  async function around(exec: ToolExecution, next: () => Promise<ToolResult>): Promise<ToolResult> {
+    const passage = passageOf(exec) ?? (await admit(exec)).passage
+    if (passage.refusal !== undefined) return errorOf(passage.refusal)
+    const result = await next()
+    const notice = await gate.screen(exec, passage, result)
+    if (notice === undefined) return result
+    withheld.set(exec, notice)
+    tools.contentFinalizers?.delete(exec)
+    return errorOf(notice)
+  }
+
+  async function after(
+    exec: ToolExecution,
+    _result: ToolResult,
+    next: () => Promise<PostDecision>,
+  ): Promise<PostDecision> {
+    const notice = withheld.get(exec)
+    // A block also drops the messages that the tool left for the model.
+    if (notice !== undefined) return { kind: 'block', feedback: textOf(`Error: ${notice}`) }
+    const decision = await next()
+    const { warning } = passages.get(exec) ?? {}
+    return warning
+      ? { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), noticeOf(warning)] }
+      : decision
+  }
+
+  return [
+    root.on('tools/pre-execute', before, { prepend: true }),
+    // An outer listener can overrule what `before` returns, and none can overrule a guard.
+    tools.guard(exec => passageOf(exec)?.refusal),
+    root.on('tools/execute', around),
+    root.on('tools/post-execute', after, { prepend: true }),
+  ]
+}
+
+/** The listeners are the root's, so that no call goes unjudged while a new config is being applied. */
+export function startGate(ctx: Context, post: Post, scans: Scans, ownTools: readonly ToolDefinition[]): void {
+  ctx.inject(['tools'], scope =>
+    scope.effect(() => {
+      const gate = new Gate(ctx.root, post, scans, ownTools)
+      const warmUp = setTimeout(() => void gate.inspector(), WARM_UP_MS).unref()
+      standDown?.()
+      const removers = listen(ctx.root, gate)
+      const stop = (): void => {
+        for (const remove of removers.splice(0)) remove()
+        clearTimeout(warmUp)
+        gate.close()
+      }
+      standDown = stop
+      return () => (ctx.fiber.uid === null ? stop() : void setTimeout(stop, RELIEF_MS).unref())
+    }),
+  )
+}
