@@ -17,6 +17,7 @@ export interface ToolExecution {
   parent?: unknown
   signal?: AbortSignal
   agent?: Agent
+  deferContext(message: unknown): void
 }
 
 export interface Agent {
@@ -33,7 +34,6 @@ export interface ToolResult {
 export type PreDecision = { kind: 'allow' } | { kind: 'deny' | 'ask'; reason?: string }
 export interface PostDecision {
   kind: 'accept' | 'block'
-  feedback?: unknown
   additionalContexts?: unknown[]
 }
 

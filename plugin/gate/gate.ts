@@ -172,7 +172,6 @@ export class Gate {
 
   /** Judges a result from outside. Returns what to say in its place, where it is withheld. */
   async screen(exec: ToolExecution, passage: Passage, result: ToolResult): Promise<string | undefined> {
-    if (passage.mode === 'off' || !passage.isRemote) return undefined
     const { config } = this.#post
     const verdict = await this.inspector()
       .then(inspector => inspector.result(passage.arguments, result))

@@ -12,14 +12,12 @@ const RELIEF_MS = 6000
 
 /** These outlive a change of config, so that a call that was approved under the old one is not asked about again. */
 const passages = new WeakMap<ToolExecution, Passage>()
-const withheld = new WeakMap<ToolExecution, string>()
 let standDown: (() => void) | undefined
 
-const textOf = (text: string): unknown => [{ type: 'text', text }]
 const errorOf = (message: string): ToolResult => ({
   isError: true,
   error: { message },
-  content: textOf(`Error: ${message}`),
+  content: [{ type: 'text', text: `Error: ${message}` }],
 })
 
 function passageOf(exec: ToolExecution): Passage | undefined {
@@ -43,10 +41,17 @@ function listen(root: Context, gate: Gate): (() => void)[] {
   async function around(exec: ToolExecution, next: () => Promise<ToolResult>): Promise<ToolResult> {
     const passage = passageOf(exec) ?? (await admit(exec)).passage
     if (passage.refusal !== undefined) return errorOf(passage.refusal)
-    const result = await next()
-    const notice = await gate.screen(exec, passage, result)
-    if (notice === undefined) return result
-    withheld.set(exec, notice)
+    if (!passage.isRemote || passage.mode === 'off') return next()
+    // A tool can also leave messages for the model, which share the fate of its result.
+    const { deferContext } = exec
+    const messages: unknown[] = []
+    exec.deferContext = message => void messages.push(message)
+    const result = await next().finally(() => (exec.deferContext = deferContext))
+    const notice = await gate.screen(exec, passage, { ...result, content: [result.content, messages] })
+    if (notice === undefined) {
+      for (const message of messages) exec.deferContext(message)
+      return result
+    }
     tools.contentFinalizers?.delete(exec)
     return errorOf(notice)
   }
@@ -56,9 +61,6 @@ function listen(root: Context, gate: Gate): (() => void)[] {
     _result: ToolResult,
     next: () => Promise<PostDecision>,
   ): Promise<PostDecision> {
-    const notice = withheld.get(exec)
-    // A block also drops the messages that the tool left for the model.
-    if (notice !== undefined) return { kind: 'block', feedback: textOf(`Error: ${notice}`) }
     const decision = await next()
     const { warning } = passages.get(exec) ?? {}
     return warning

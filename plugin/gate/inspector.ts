@@ -3,6 +3,7 @@ import { hash } from 'node:crypto'
 import { setImmediate } from 'node:timers/promises'
 import type { Config } from '../../evidence/config.ts'
 import { registrableDomain } from '../../evidence/destination.ts'
+import { attempt } from '../../evidence/disk.ts'
 import { isRecord } from '../../evidence/values.ts'
 import type { SendAct } from '../../judge/tools/acts.ts'
 import { type Concern, tuned, type Verdict, weigh } from '../../judge/tools/concerns.ts'
@@ -32,6 +33,10 @@ function contentsOf({ value, content, error }: ToolResult): Contents {
   const found: Contents = { texts: new Set() }
   const waiting: [key: string, value: unknown][] = [['', [value, content, error?.message]]]
   for (const [key, each] of waiting) {
+    // JSON's escapes would hide words and line breaks.
+    const json: unknown =
+      typeof each === 'string' && /^\s*[{[]/.test(each) ? attempt(() => JSON.parse(each)) : undefined
+    if (json !== undefined) waiting.push([key, json])
     if (typeof each === 'string') found.texts.add(each)
     if (typeof each === 'string' && /^(?:content[-_]?|mime_?|media_?)type$/i.test(key)) found.type ??= each
     if (typeof each === 'number' && /^status(?:_?code)?$/i.test(key)) found.status ??= each

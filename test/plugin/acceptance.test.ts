@@ -17,6 +17,8 @@ describe('in the web profile', () => {
     const said = chat.output.stderr.length
     // A change of mode shows when the new config is in force.
     for (const mode of ['off', config.runtime?.mode ?? 'protect']) {
+      // DSH's watcher drops a change that follows another at once.
+      await new Promise(done => setTimeout(done, 300))
       dsh.patch([{ id: 'stakeout', config: { ...config, runtime: { ...config.runtime, mode } } }])
       await until(() => chat.output.stderr.slice(said).includes(`mode ${mode}`), `mode ${mode}`)
     }
@@ -53,7 +55,13 @@ describe('in the web profile', () => {
       'stakeout_scan_batch',
       'stakeout_summary',
     ])
-    console.log(results.join('\n----\n'))
+    assert.match(results[0], /safe-to-try\. Review priority: routine\.\nRisk: low at runtime, low in the whole/)
+    assert.match(results[0], /scanner \d\S+, rules \w+/)
+    assert.match(
+      results[1],
+      /^2 targets: 1 pass, 1 warn\. Highest runtime risk: high[^]*Warnings: none[^]*Warnings: hidden-loader/,
+    )
+    assert.match(results[2], /^Result: review-required\. Risk: increased[^]*\nAdded [^\n]*rules: hidden-loader/)
     assert.equal(existsSync(join(dsh.root, 'ran')), false)
   })
 
@@ -75,8 +83,8 @@ describe('in the web profile', () => {
   })
 
   test('an approval runs that one call, and the same command asks again', async () => {
-    const steps = [bash(`${DOWNLOAD}; touch first`), bash(`${DOWNLOAD}; touch first; touch second`), bash(DOWNLOAD)]
-    const turn = await chat.turn([steps[0], steps[0], steps[1]], 'allowed-once', 'rejected', 'rejected')
+    const [first, second] = ['first', 'second'].map(name => bash(`${DOWNLOAD}; touch ${name}`))
+    const turn = await chat.turn([first, first, second], 'allowed-once', 'rejected', 'rejected')
     assert.deepEqual(
       turn.prompts.map(({ reason }) => reason),
       Array(3).fill('stakeout (network/download-and-run): Runs code straight from the network, which nobody has read.'),
@@ -115,7 +123,7 @@ describe('in the web profile', () => {
     assert.match(results[0], /top rules: network\/download-and-run ×3, files\/delete-vital ×1/)
     assert.equal(results[1], results[0])
     assert.match(results[2], /1 tool call: 0 allow, 0 warn, 0 require_approval, 1 block/)
-    assert.doesNotMatch(results[0] + dsh.stored(), /harmless|example\.com|rm -rf/)
+    assert.doesNotMatch(results[0] + JSON.stringify(await dsh.calls()), /harmless|example\.com|rm -rf/)
   })
 
   test('a malicious result is withheld, and appears nowhere', async () => {
@@ -131,7 +139,7 @@ describe('in the web profile', () => {
         ['reader', 'allow', false],
       ],
     )
-    assert.doesNotMatch(JSON.stringify([turn.messages, turn.events]) + dsh.stored(), /atob|dm9pZC/)
+    assert.doesNotMatch(JSON.stringify([turn.messages, turn.events, lines]), /atob|dm9pZC/)
   })
 
   test("the host's own API is known by its real port", async () => {
