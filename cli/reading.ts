@@ -14,31 +14,42 @@ export interface ReadingOptions {
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
 const BATCH = 64 * 1024
 
-function parseSince(text: string): number {
+function timeIn(text: string): number {
   const [, amount, unit = ''] = /^(\d+)([smhd])$/.exec(text) ?? []
-  const time = amount
-    ? Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0)
-    : /^\d{4}-\d\d-\d\d/.test(text)
-      ? Date.parse(text)
-      : Number.NaN
-  if (Number.isNaN(time)) throw new UserError(`--since ${text}: expected an age such as 30m, 12h or 7d, or an ISO date`)
-  return time
+  if (amount) return Math.max(0, Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0))
+  const [day] = /^\d{4}-\d\d-\d\d/.exec(text) ?? []
+  // `Date.parse` takes 30 February for a day in March.
+  return day && new Date(day).toJSON()?.startsWith(day) ? Date.parse(text) : Number.NaN
+}
+
+export const timeParser =
+  (flag: string) =>
+  (text: string): number => {
+    const time = timeIn(text)
+    if (Number.isNaN(time))
+      throw new UserError(`${flag} ${text}: expected an age such as 30m, 12h or 7d, or an ISO date`)
+    return time
+  }
+
+export function withFilterOptions(command: Command): Command {
+  return command
+    .option('--plugin <name>', 'only this plugin')
+    .option('--since <when>', 'an age such as 30m, 12h or 7d, or an ISO date', timeParser('--since'))
 }
 
 export function withReadingOptions(command: Command): Command {
-  return command
-    .option('--plugin <name>', 'only this plugin')
-    .option('--since <when>', 'an age such as 30m, 12h or 7d, or an ISO date', parseSince)
-    .addOption(command.createOption('--format <format>').choices(['text', 'jsonl']).default('text'))
+  return withFilterOptions(command).addOption(
+    command.createOption('--format <format>').choices(['text', 'jsonl']).default('text'),
+  )
 }
 
-/** Prints in batches, no faster than the reader takes them. Returns how many there were. */
-export async function printLines(lines: Iterable<string>): Promise<number> {
+/** Prints in batches, no faster than the reader takes them, with `end` after each piece. Returns how many there were. */
+export async function print(pieces: Iterable<string>, end = ''): Promise<number> {
   let batch = ''
   let count = 0
-  for (const line of lines) {
+  for (const piece of pieces) {
     count++
-    if ((batch += `${line}\n`).length < BATCH) continue
+    if ((batch += piece + end).length < BATCH) continue
     if (!process.stdout.write(batch)) await once(process.stdout, 'drain')
     batch = ''
   }
@@ -46,7 +57,9 @@ export async function printLines(lines: Iterable<string>): Promise<number> {
   return count
 }
 
-export function reportUnread({ damaged, newer, failure }: JournalReader): void {
+export const printLines = (lines: Iterable<string>): Promise<number> => print(lines, '\n')
+
+export function reportUnread({ damaged, newer, failure }: Pick<JournalReader, 'damaged' | 'newer' | 'failure'>): void {
   if (failure) throw new UserError(`the journal could not be read in full: ${failure}`)
   if (damaged > 0) console.error(`stakeout: skipped ${plural(damaged, 'damaged line')} of the journal`)
   if (newer > 0)

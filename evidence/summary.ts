@@ -1,6 +1,6 @@
 /** What each plugin did, in a bounded form. */
 import type { JournalReader, Filter } from './journal/reader.ts'
-import type { Finding } from './journal/records.ts'
+import type { Finding, LineOf } from './journal/records.ts'
 import { getOrCreate } from './values.ts'
 import type { Kind } from './words.ts'
 
@@ -24,28 +24,46 @@ export interface PluginSummary {
 
 const MAX_TARGETS = 5
 
-/** Plugins with blocks come first, then those with warnings. */
-export function summarise(reader: JournalReader, findings: readonly Finding[], filter: Filter): PluginSummary[] {
-  const plugins = new Map<string, PluginSummary>()
-  const of = (plugin: string): PluginSummary =>
-    getOrCreate(plugins, plugin, () => ({ plugin, did: {}, shed: 0, blindSpot: false, findings: [] }))
-  for (const line of reader.lines('events', filter)) {
-    const summary = of(line.plugin)
+function noteTarget(doing: Doing, target: string, flagged = false): void {
+  const { targets } = doing
+  if ((doing.more && !flagged) || targets.includes(target)) return
+  if (flagged) targets.unshift(target)
+  else targets.push(target)
+  if (targets.splice(MAX_TARGETS).length > 0) doing.more = true
+}
+
+const weightOf = ({ findings }: PluginSummary): number =>
+  findings.some(({ decision }) => decision === 'block') ? 2 : Math.min(findings.length, 1)
+
+/** Builds the summaries from events as they pass. */
+export class Summariser {
+  readonly #plugins = new Map<string, PluginSummary>()
+
+  #of(plugin: string): PluginSummary {
+    return getOrCreate(this.#plugins, plugin, () => ({ plugin, did: {}, shed: 0, blindSpot: false, findings: [] }))
+  }
+
+  add(line: LineOf<'events'>): void {
+    const summary = this.#of(line.plugin)
     if (line.type === 'shed') {
       summary.shed += line.count
-      continue
+      return
     }
     const doing = (summary.did[line.kind] ??= { calls: 0, targets: [], more: false })
     doing.calls += line.count
     if (line.kind === 'native.load' && !line.blocked) summary.blindSpot = true
-    if (doing.targets.includes(line.target)) continue
-    if (line.flagged) doing.targets.unshift(line.target)
-    else doing.targets.push(line.target)
-    if (doing.targets.splice(MAX_TARGETS).length > 0) doing.more = true
+    noteTarget(doing, line.target, line.flagged)
   }
-  for (const finding of findings)
-    if (!filter.plugin || finding.plugin === filter.plugin) of(finding.plugin).findings.push(finding)
-  const weight = (summary: PluginSummary): number =>
-    Math.max(0, ...summary.findings.map(({ decision }) => (decision === 'block' ? 2 : 1)))
-  return [...plugins.values()].sort((a, b) => weight(b) - weight(a) || a.plugin.localeCompare(b.plugin))
+
+  /** Plugins with blocks come first, then those with warnings. */
+  finish(findings: readonly Finding[]): PluginSummary[] {
+    for (const finding of findings) this.#of(finding.plugin).findings.push(finding)
+    return [...this.#plugins.values()].sort((a, b) => weightOf(b) - weightOf(a) || a.plugin.localeCompare(b.plugin))
+  }
+}
+
+export function summarise(reader: JournalReader, findings: readonly Finding[], filter: Filter): PluginSummary[] {
+  const summariser = new Summariser()
+  for (const line of reader.lines('events', filter)) summariser.add(line)
+  return summariser.finish(findings.filter(({ plugin }) => !filter.plugin || plugin === filter.plugin))
 }

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs'
-import { attempt } from '../disk.ts'
+import * as z from 'zod/mini'
 import type { Facade } from '../facade.ts'
-import { dig } from '../values.ts'
+import { dig, getOrCreate } from '../values.ts'
 import { messageOf } from '../words.ts'
 import { readCleared } from './cleared.ts'
+import { LineFile } from './line-file.ts'
 import { type Finding, JOURNAL_VERSION, type LineOf, type Stream, STREAM_SCHEMAS } from './records.ts'
 import { journalDir, segmentsOf } from './segments.ts'
 
@@ -15,17 +15,23 @@ export interface Filter {
   segments?: number
 }
 
-/** Reads a state folder's journal, one file in memory at a time. Lines that it cannot read are counted, and skipped. */
+/** A compiled schema checks a line in a tenth of the time. */
+const compiled = new Map<Stream, z.ZodMiniType>()
+
+/** Reads a state folder's journal, a chunk in memory at a time. Lines that it cannot read are counted, and skipped. */
 export class JournalReader {
   readonly #state: string
+  readonly #dir: string
   damaged = 0
   /** Lines written by a later release. */
   newer = 0
   /** Why some file could not be read at all. */
   failure: string | undefined
 
-  constructor(state: string) {
+  /** `dir` is for a journal that was copied out of its state folder. */
+  constructor(state: string, dir: string = journalDir(state)) {
     this.#state = state
+    this.#dir = dir
   }
 
   #orNothing<T>(read: () => T): T | undefined {
@@ -38,25 +44,47 @@ export class JournalReader {
     }
   }
 
+  /** The text of a stream's lines, oldest first, a few hundred at a time. */
+  *texts(stream: Stream, segments = Infinity): Generator<string[]> {
+    for (const path of this.#orNothing(() => segmentsOf(this.#dir, stream).slice(-segments)) ?? []) {
+      const file = new LineFile(path)
+      for (let texts; (texts = this.#orNothing(() => file.next()));) yield texts
+      yield [file.rest]
+    }
+  }
+
+  /** The line that a text holds, or `undefined` if it is blank or cannot be read. */
+  parse<S extends Stream>(stream: S, text: string): LineOf<S> | undefined {
+    // `trim` takes a byte-order mark too.
+    const trimmed = text.trim()
+    if (trimmed === '') return undefined
+    let json: unknown
+    try {
+      json = JSON.parse(trimmed)
+    } catch {
+      this.damaged++
+      return undefined
+    }
+    const { data } = getOrCreate(compiled, stream, () => z.compile(STREAM_SCHEMAS[stream])).safeParse(json)
+    if (data) return data as LineOf<S>
+    const version = dig(json, 'v')
+    if (typeof version === 'number' && version > JOURNAL_VERSION) this.newer++
+    else this.damaged++
+    return undefined
+  }
+
   /** Oldest first. */
-  *lines<S extends Stream>(
-    stream: S,
-    { plugin, run, since = 0, segments = Infinity }: Filter = {},
-  ): Generator<LineOf<S>> {
-    for (const segment of this.#orNothing(() => segmentsOf(journalDir(this.#state), stream).slice(-segments)) ?? []) {
-      for (const text of this.#orNothing(() => readFileSync(segment, 'utf8').split('\n')) ?? []) {
-        if (text.trim() === '' || (run !== undefined && !text.includes(run))) continue
-        const json: unknown = attempt(() => JSON.parse(text))
-        const { data: line } = STREAM_SCHEMAS[stream].safeParse(json)
-        if (!line) {
-          if (Number(dig(json, 'v')) > JOURNAL_VERSION) this.newer++
-          else this.damaged++
-        } else if (
+  *lines<S extends Stream>(stream: S, { plugin, run, since = 0, segments }: Filter = {}): Generator<LineOf<S>> {
+    for (const texts of this.texts(stream, segments)) {
+      for (const text of texts) {
+        const line = run === undefined || text.includes(run) ? this.parse(stream, text) : undefined
+        if (
+          line &&
           line.time >= since &&
           (run ?? line.run) === line.run &&
           (!plugin || !('plugin' in line) || line.plugin === plugin)
         ) {
-          yield line as LineOf<S>
+          yield line
         }
       }
     }
@@ -65,21 +93,24 @@ export class JournalReader {
   /** Each finding once, with its repeats counted and its latest evidence. */
   findings({ plugin, run, since = 0 }: Filter = {}): Finding[] {
     const merged = new Map<string, Finding>()
-    for (const line of this.lines('findings', { plugin, run })) {
-      const known = merged.get(line.id)
-      if (known) {
-        known.count += line.count
-        known.lastTime = Math.max(known.lastTime, line.time)
-        if (line.type === 'finding' && (line.evidence.encoding || !known.evidence.encoding))
-          known.evidence = line.evidence
-      } else if (line.type === 'finding') {
-        const { v: _version, type: _type, ...finding } = line
-        merged.set(line.id, { ...finding, lastTime: line.time, cleared: false })
-      }
-    }
+    for (const line of this.lines('findings', { plugin, run })) mergeLine(merged, line)
     const cleared = readCleared(this.#state)
     for (const finding of merged.values()) finding.cleared = (cleared[finding.id] ?? 0) >= finding.lastTime
     return [...merged.values()].filter(({ lastTime }) => lastTime >= since)
+  }
+}
+
+/** Adds a line to the findings, by id. A repeat of a finding whose own line is gone adds nothing. */
+export function mergeLine(merged: Map<string, Finding>, line: LineOf<'findings'>): void {
+  const known = merged.get(line.id)
+  if (known) {
+    known.count += line.count
+    known.time = Math.min(known.time, line.time)
+    known.lastTime = Math.max(known.lastTime, line.time)
+    if (line.type === 'finding' && (line.evidence.encoding || !known.evidence.encoding)) known.evidence = line.evidence
+  } else if (line.type === 'finding') {
+    const { v: _version, type: _type, ...finding } = line
+    merged.set(line.id, { ...finding, lastTime: line.time, cleared: false })
   }
 }
 

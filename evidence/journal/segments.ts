@@ -10,7 +10,8 @@ export interface Cap {
 
 const MIB = 1024 * 1024
 export const CAPS: Record<Stream, Cap> = {
-  events: { segmentBytes: 8 * MIB, segments: 8 },
+  // A million events, at up to 320 bytes each.
+  events: { segmentBytes: 8 * MIB, segments: 40 },
   findings: { segmentBytes: 4 * MIB, segments: 8 },
   runs: { segmentBytes: MIB / 4, segments: 2 },
   calls: { segmentBytes: 2 * MIB, segments: 8 },
@@ -41,7 +42,7 @@ export function append(dir: string, stream: Stream, lines: string, cap: Cap = CA
   const numbers = numbersOf(dir, stream)
   let number = numbers.at(-1) ?? 1
   const size = disk.statSync(pathOf(dir, stream, number), { throwIfNoEntry: false })?.size ?? 0
-  if (size > 0 && size + lines.length > cap.segmentBytes) {
+  if (size > 0 && size + Buffer.byteLength(lines) > cap.segmentBytes) {
     number++
     // Another process may have removed it first.
     for (const old of numbers)

@@ -1,15 +1,10 @@
 /** What a scan's report says and in which order, apart from how any format writes it. */
 import { outcomeOf, SCAN_NOTICE, totalsOf } from '../scan-report.ts'
-import type { Changes, Comparison, Outcome, ScanEvidence, ScanFinding, ScanReport } from '../scan-report.ts'
+import type { Changes, Comparison, ScanEvidence, ScanFinding, ScanReport } from '../scan-report.ts'
 import { plural } from '../text.ts'
+import { type Block, facts, section } from './blocks.ts'
 
-/** Every text in a block may come from a plugin, and each format escapes all of it. */
-export type Block =
-  | { kind: 'title'; text: string; tone: Outcome }
-  | { kind: 'heading'; text: string }
-  | { kind: 'paragraph'; text: string }
-  | { kind: 'facts'; rows: [label: string, value: string][] }
-  | { kind: 'finding'; tone: Outcome; title: string; message: string; code: string; steps: string[] }
+export type { Block }
 
 const ADVICE: Record<ScanReport['recommendation'], string> = {
   'safe-to-try': 'nothing found stands against trying it',
@@ -21,13 +16,6 @@ const ADVICE: Record<ScanReport['recommendation'], string> = {
 const MAX_PLACES = 3
 
 const at = ({ file, line }: { file: string; line: number }): string => `${file}:${line}`
-const section = (text: string, blocks: Block[]): Block[] =>
-  blocks.length ? [{ kind: 'heading', text }, ...blocks] : []
-
-function facts(rows: [string, string | undefined][]): Block[] {
-  const given = rows.filter((row): row is [string, string] => Boolean(row[1]))
-  return given.length ? [{ kind: 'facts', rows: given }] : []
-}
 
 function evidenceRows(uses: Partial<Record<string, ScanEvidence[]>>): Block[] {
   return facts(

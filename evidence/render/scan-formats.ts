@@ -1,33 +1,71 @@
-/** Writes a scan's document for a terminal, as Markdown and as HTML. In each, a plugin's text stays text. */
+/** Writes a document for a terminal, as Markdown and as HTML. In each, a plugin's text stays text. */
 import { styleText } from 'node:util'
-import type { Outcome } from '../scan-report.ts'
-import { printable } from '../text.ts'
-import type { Block } from './scan-document.ts'
+import { plural, printable } from '../text.ts'
+import type { Block, Cell, Fact } from './blocks.ts'
+import { PAGE_STYLE } from './page-style.ts'
+
+type Chart = Extract<Block, { kind: 'chart' }>
 
 const COLOURS = { pass: 'green', warn: 'yellow', block: 'red', incomplete: 'magenta', error: 'red' } as const
-const MAX_LABEL_WIDTH = 32
+const MAX_COLUMN_WIDTH = 32
+const SPARKS = '·▁▂▃▄▅▆▇█'
+
+const cellText = (cell: Cell): string => (typeof cell === 'number' ? plural(cell, '').replace(/ s?$/, '') : cell)
+const isNumeric = (rows: readonly Cell[][], column: number): boolean => typeof rows[0]?.[column] === 'number'
+
+/** Each bar's share of the tallest. */
+function heightsOf({ bars }: Chart): number[] {
+  const tallest = Math.max(1, ...bars.map(({ size }) => size))
+  return bars.map(({ size }) => Math.max(0, size) / tallest)
+}
+
+const sparkline = (chart: Chart): string =>
+  heightsOf(chart)
+    .map(height => SPARKS[Math.ceil(height * (SPARKS.length - 1))])
+    .join('')
+
+/** Lines up the cells, and numbers on their right. */
+function columns(indent: string, rows: readonly Cell[][], head: string[][] = []): string[] {
+  const texts = [...head, ...rows].map(row => row.map(cell => printable(cellText(cell))))
+  const widths = (texts[0] ?? []).map((_, column) =>
+    Math.min(
+      MAX_COLUMN_WIDTH,
+      texts.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+    ),
+  )
+  const pad = (text: string, column: number): string =>
+    text[isNumeric(rows, column) ? 'padStart' : 'padEnd'](widths[column] ?? 0)
+  return texts.map(row => indent + row.map(pad).join('  ').trimEnd())
+}
 
 export function asTerminalText(blocks: readonly Block[], colour: boolean): string {
   const paint = (format: Parameters<typeof styleText>[0], text: string): string =>
     colour ? styleText(format, printable(text), { validateStream: false }) : printable(text)
-  const lines = blocks.flatMap((block, index) => {
+  const lines = blocks.flatMap((block, index): string[] => {
     switch (block.kind) {
       case 'title':
         return [...(index ? [''] : []), paint(['bold', COLOURS[block.tone]], block.text)]
       case 'heading':
         return ['', paint('bold', block.text)]
+      case 'subheading':
+        return [` ${paint('cyan', block.text)}`]
       case 'paragraph':
         return [...(index === blocks.length - 1 ? [''] : []), printable(block.text)]
-      case 'facts': {
-        const width = Math.min(MAX_LABEL_WIDTH, Math.max(...block.rows.map(([label]) => label.length)))
-        return block.rows.map(([label, value]) => `  ${printable(label).padEnd(width)}  ${printable(value)}`)
-      }
+      case 'facts':
+        return columns('  ', block.rows)
+      case 'figures':
+        return ['', ...columns('  ', block.items)]
+      case 'table':
+        return columns('  ', block.rows, [block.head]).map((line, row) => (row === 0 ? paint('dim', line) : line))
+      case 'chart':
+        return ['', `  ${sparkline(block)}`, `  ${paint('dim', block.caption)}`]
       case 'finding':
         return [
           `  ${paint(block.tone === 'pass' ? 'cyan' : COLOURS[block.tone], block.title)}`,
           `    ${printable(block.message)}`,
           ...(block.code ? [`    ${paint('dim', `| ${block.code}`)}`] : []),
           ...block.steps.map(step => `    > ${printable(step)}`),
+          ...columns('    ', block.rows ?? []),
         ]
     }
   })
@@ -36,19 +74,39 @@ export function asTerminalText(blocks: readonly Block[], colour: boolean): strin
 
 /** Besides markup, this stops bare addresses from becoming links and names from becoming mentions. */
 const markdown = (text: string): string =>
-  printable(text).replace(/[\\`*[\]<>|~&#$@!]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])|:(?=\/\/)|(?<=www)\.|^[-+=]/g, '\\$&')
+  printable(text)
+    .trim()
+    .replace(
+      /[\\`*[\]<>|~&#$@!]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d{1,9})[.)](?= |$)/gi,
+      '\\$&',
+    )
+
+const markdownFacts = (rows: readonly [string, Cell][]): string =>
+  rows.map(([label, value]) => `- **${markdown(label)}**: ${markdown(cellText(value))}`).join('\n')
+
+const markdownRow = (cells: readonly Cell[]): string => `| ${cells.map(cell => markdown(cellText(cell))).join(' | ')} |`
 
 export function asMarkdown(blocks: readonly Block[]): string {
-  const parts = blocks.map(block => {
+  const parts = blocks.map((block): string => {
     switch (block.kind) {
       case 'title':
         return `# ${markdown(block.text)}`
       case 'heading':
         return `## ${markdown(block.text)}`
+      case 'subheading':
+        return `### ${markdown(block.text)}`
       case 'paragraph':
         return markdown(block.text)
       case 'facts':
-        return block.rows.map(([label, value]) => `- **${markdown(label)}**: ${markdown(value)}`).join('\n')
+        return markdownFacts(block.rows)
+      case 'figures':
+        return markdownFacts(block.items)
+      case 'table': {
+        const rule = block.head.map((_, column) => (isNumeric(block.rows, column) ? '--:' : '---'))
+        return [markdownRow(block.head), `| ${rule.join(' | ')} |`, ...block.rows.map(markdownRow)].join('\n')
+      }
+      case 'chart':
+        return `${markdown(block.caption)}: \`${sparkline(block)}\``
       case 'finding': {
         const steps = block.steps.map((step, index) => `${index + 1}. ${markdown(step)}`).join('\n')
         return [
@@ -56,6 +114,7 @@ export function asMarkdown(blocks: readonly Block[]): string {
           markdown(block.message),
           block.code && `> ${markdown(block.code)}`,
           steps,
+          markdownFacts(block.rows ?? []),
         ]
           .filter(Boolean)
           .join('\n\n')
@@ -65,45 +124,53 @@ export function asMarkdown(blocks: readonly Block[]): string {
   return `${parts.join('\n\n')}\n`
 }
 
-const html = (text: string): string => printable(text).replace(/[&<>"']/g, character => `&#${character.charCodeAt(0)};`)
+const html = (cell: Cell): string =>
+  printable(cellText(cell)).replace(/[&<>"']/g, character => `&#${character.charCodeAt(0)};`)
 
-const TONES: Record<Outcome, string> = {
-  pass: '#2e8b57',
-  warn: '#c98200',
-  block: '#d23b3b',
-  incomplete: '#9357c9',
-  error: '#d23b3b',
+const htmlFacts = (rows: readonly Fact[]): string =>
+  `<table>${rows.map(([label, value]) => `<tr><th scope="row">${html(label)}</th><td>${html(value)}</td></tr>`).join('')}</table>`
+
+function htmlTable(head: readonly string[], rows: readonly Cell[][]): string {
+  const row = (tag: 'th' | 'td', cells: readonly Cell[]): string =>
+    `<tr>${cells.map((cell, column) => `<${tag}${isNumeric(rows, column) ? ' class="number"' : ''}>${html(cell)}</${tag}>`).join('')}</tr>`
+  return `<div class="rows"><table><thead>${row('th', head)}</thead><tbody>${rows.map(cells => row('td', cells)).join('')}</tbody></table></div>`
 }
-const STYLE = `
-:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h1 { font-size: 1.5rem; margin-top: 2.5rem } h2 { font-size: 1.1rem; margin: 1.6rem 0 .4rem }
-h1, details { border-left: .3rem solid var(--tone); padding-left: .7rem }
-th { text-align: left; vertical-align: top; width: 12rem; padding-right: 1rem }
-details { margin: .6rem 0 } summary { cursor: pointer; font-weight: 600 } details p { margin: .3rem 0 }
-pre { white-space: pre-wrap; background: #8882; padding: .5rem; border-radius: .3rem }
-${Object.entries(TONES)
-  .map(([tone, colour]) => `.${tone} { --tone: ${colour} }`)
-  .join(' ')}
-details.pass { --tone: #8888 }`
 
-export function asHtml(blocks: readonly Block[]): string {
-  const body = blocks.map(block => {
+function htmlChart(chart: Chart): string {
+  const heights = heightsOf(chart)
+  const bars = chart.bars.map(({ label, size, marked }, at) => {
+    const percent = Math.max(size > 0 ? 6 : 0, Math.round((heights[at] ?? 0) * 100))
+    return `<i${marked ? ' class="warn"' : ''} style="height:${percent}%" title="${html(label)}"></i>`
+  })
+  return `<figure><figcaption>${html(chart.caption)}</figcaption><div>${bars.join('')}</div></figure>`
+}
+
+export function asHtml(blocks: readonly Block[], name = 'stakeout scan'): string {
+  const body = blocks.map((block): string => {
     switch (block.kind) {
       case 'title':
         return `<h1 class="${block.tone}">${html(block.text)}</h1>`
       case 'heading':
         return `<h2>${html(block.text)}</h2>`
+      case 'subheading':
+        return `<h3>${html(block.text)}</h3>`
       case 'paragraph':
         return `<p>${html(block.text)}</p>`
       case 'facts':
-        return `<table>${block.rows.map(([label, value]) => `<tr><th scope="row">${html(label)}</th><td>${html(value)}</td></tr>`).join('')}</table>`
+        return htmlFacts(block.rows)
+      case 'figures':
+        return `<dl>${block.items.map(([label, value]) => `<div><dt>${html(label)}</dt><dd>${html(value)}</dd></div>`).join('')}</dl>`
+      case 'table':
+        return htmlTable(block.head, block.rows)
+      case 'chart':
+        return htmlChart(block)
       case 'finding':
         return [
           `<details class="${block.tone}"${block.tone === 'pass' ? '' : ' open'}><summary>${html(block.title)}</summary>`,
           `<p>${html(block.message)}</p>`,
           block.code && `<pre>${html(block.code)}</pre>`,
           block.steps.length ? `<ol>${block.steps.map(step => `<li>${html(step)}</li>`).join('')}</ol>` : '',
+          block.rows ? htmlFacts(block.rows) : '',
           '</details>',
         ].join('')
     }
@@ -114,10 +181,11 @@ export function asHtml(blocks: readonly Block[]): string {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>stakeout scan</title>
-<style>${STYLE}</style>
+<title>${html(name)}</title>
+<style>${PAGE_STYLE}</style>
 </head>
 <body>
+<header>${html(name)}</header>
 ${body.join('\n')}
 </body>
 </html>

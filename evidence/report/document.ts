@@ -1,0 +1,164 @@
+/** What an audit report tells a person, and in which order. */
+import { type Block, facts, section, table } from '../render/blocks.ts'
+import { verdictWord } from '../render/journal.ts'
+import { troublesOf } from '../render/status.ts'
+import type { Outcome } from '../scan-report.ts'
+import type { PluginSummary } from '../summary.ts'
+import { clip, plural } from '../text.ts'
+import { groupBy } from '../values.ts'
+import { type Decision, KINDS } from '../words.ts'
+import type { ReportFinding } from './findings.ts'
+import { isoTime } from './iso-time.ts'
+import type { Digest, Run } from './survey.ts'
+import { gapsIn, outcomeWord } from './wording.ts'
+
+const TONES: Record<Decision, Outcome> = { allow: 'pass', warn: 'warn', require_approval: 'warn', block: 'block' }
+const EVIDENCE_LABELS: Record<string, string> = { source: 'learned from', site: 'called at', allow: 'to allow' }
+const MAX_ROWS = 50
+const MAX_TARGET = 160
+
+const when = (time: number): string => `${isoTime(time).slice(0, -5).replace('T', ' ')} UTC`
+const paragraph = (text: string): Block => ({ kind: 'paragraph', text })
+
+function firstRows(head: string[], rows: (string | number)[][]): Block[] {
+  const more = rows.length - MAX_ROWS
+  return [
+    ...table(head, rows.slice(0, MAX_ROWS)),
+    ...(more > 0 ? [paragraph(`And ${plural(more, 'more row')}. The JSON and CSV reports hold every call.`)] : []),
+  ]
+}
+
+function title(digest: Digest): Block {
+  const { worst, period, findings, rulings } = digest
+  const open = findings.filter(({ cleared }) => !cleared).length
+  const ruled = rulings.reduce((sum, { count }) => sum + count, 0)
+  const parts = [open > 0 && plural(open, 'open finding'), ruled > 0 && plural(ruled, 'flagged tool call')]
+  if (worst !== 'allow') return { kind: 'title', tone: TONES[worst], text: parts.filter(Boolean).join(' and ') }
+  if (!period) return { kind: 'title', tone: 'incomplete', text: 'Nothing is recorded' }
+  return gapsIn(digest).length > 0
+    ? { kind: 'title', tone: 'incomplete', text: 'No open findings, but the record has gaps' }
+    : { kind: 'title', tone: 'pass', text: 'No open findings' }
+}
+
+function overview({ filter, period, totals, plugins, findings, timeline }: Digest): Block[] {
+  const { since, until, plugin, session } = filter
+  const limits = [
+    since !== undefined && `since ${when(since)}`,
+    until !== undefined && `until ${when(until)}`,
+    plugin !== undefined && `plugin ${plugin}`,
+    session !== undefined && `session ${session}`,
+  ].filter(Boolean)
+  const scope = [
+    ...(period ? [`From ${when(period.from)} to ${when(period.to)}.`] : []),
+    ...(limits.length > 0 ? [`Filter: ${limits.join(', ')}.`] : []),
+  ]
+  const figures: Block = {
+    kind: 'figures',
+    items: [
+      ['Findings', totals.findings],
+      ['Blocked', findings.filter(({ enforced }) => enforced).length],
+      ['Plugins', plugins.length],
+      ['Events', totals.events],
+      ['Tool decisions', Object.values(totals.decisions).reduce((sum, count) => sum + count)],
+    ],
+  }
+  const bars = timeline.map(({ time, calls, marked }) => ({
+    label: `${when(time)}: ${plural(calls, 'call')}${marked > 0 ? `, ${marked} flagged` : ''}`,
+    size: calls,
+    marked: marked > 0,
+  }))
+  const chart: Block = { kind: 'chart', caption: `${plural(totals.calls, 'call')} by plugins, over the period`, bars }
+  return [...(scope.length > 0 ? [paragraph(scope.join(' '))] : []), figures, ...(bars.length > 0 ? [chart] : [])]
+}
+
+function findingBlock(finding: ReportFinding, merged: boolean): Block {
+  const { id, plugin, rule, target, count, time, lastTime, cleared, sources } = finding
+  const { summary, allow, ...evidence } = finding.evidence
+  const rows = {
+    target,
+    ...evidence,
+    when: count > 1 ? `${plural(count, 'time')}, from ${when(time)} to ${when(lastTime)}` : when(time),
+    sources: merged ? sources.join(', ') : undefined,
+    id,
+    allow,
+  }
+  return {
+    kind: 'finding',
+    tone: cleared ? 'pass' : TONES[finding.decision],
+    title: `${verdictWord(finding)} ${rule}: ${plugin}`,
+    message: `${plugin} ${summary}`,
+    code: '',
+    steps: [],
+    rows: Object.entries(rows).flatMap(([key, text]) => (text ? [[EVIDENCE_LABELS[key] ?? key, text]] : [])),
+  }
+}
+
+function pluginBlocks({ plugin, did, shed, blindSpot, findings }: PluginSummary): Block[] {
+  const doings = KINDS.map((kind): [string, string | undefined] => {
+    const doing = did[kind]
+    const targets = doing?.targets.map(target => clip(target, MAX_TARGET)).join(', ')
+    return [kind, doing && `${plural(doing.calls, 'call')}: ${targets}${doing.more ? ', …' : ''}`]
+  })
+  return [
+    { kind: 'subheading', text: plugin },
+    ...facts([
+      ['open findings', [...new Set(findings.map(({ rule }) => rule))].join(', ')],
+      ...doings,
+      ['shed', shed > 0 ? `${plural(shed, 'call')} in a flood got no event` : undefined],
+      ['blind spot', blindSpot ? 'it loads a native addon, whose own I/O cannot be seen' : undefined],
+    ]),
+  ]
+}
+
+function coverageRows(runs: readonly Run[]): (string | number)[][] {
+  const cells = ({ source, profile, mode, coverage }: Run): string[] => [source, profile ?? '', mode, coverage]
+  return [...groupBy(runs, run => JSON.stringify(cells(run))).values()].map(alike => [
+    ...cells(alike[0] as Run),
+    alike.length,
+  ])
+}
+
+export function reportDocument(digest: Digest): Block[] {
+  const { findings, rulings, plugins, contacts, runs, sources } = digest
+  const blocksOf = (cleared: boolean): Block[] =>
+    findings.filter(each => each.cleared === cleared).map(each => findingBlock(each, sources.length > 1))
+  return [
+    title(digest),
+    ...overview(digest),
+    ...section('Gaps in the record', gapsIn(digest).map(paragraph)),
+    ...section('Findings', blocksOf(false)),
+    ...section(
+      'Tool calls',
+      firstRows(
+        ['Outcome', 'Tool', 'Owner', 'Rule', 'Calls', 'Reason'],
+        rulings.map(each => [outcomeWord(each), each.tool, each.owner, each.rule, each.count, each.reason ?? '']),
+      ),
+    ),
+    ...section(
+      'Destinations',
+      firstRows(
+        ['Plugin', 'Host', 'Calls', 'Blocked', 'Flagged'],
+        contacts.map(({ plugin, host, calls, blocked, flagged }) => [
+          plugin,
+          host,
+          calls,
+          blocked,
+          flagged ? 'yes' : '',
+        ]),
+      ),
+    ),
+    ...section('Plugins', plugins.flatMap(pluginBlocks)),
+    ...section('Cleared findings', blocksOf(true)),
+    ...section('Coverage', [
+      ...table(['Source', 'Profile', 'Mode', 'Coverage', 'Runs'], coverageRows(runs)),
+      ...[...new Set(runs.flatMap(troublesOf))].map(trouble => paragraph(`Trouble: ${trouble}`)),
+    ]),
+    ...section(
+      'Sources',
+      table(
+        ['Source', 'Lines', 'Duplicates', 'Damaged', 'From a later release'],
+        sources.map(({ name, lines, duplicates, damaged, newer }) => [name, lines, duplicates, damaged, newer]),
+      ),
+    ),
+  ]
+}
