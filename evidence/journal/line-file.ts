@@ -13,20 +13,20 @@ export class LineFile {
   readonly path: string
   /** The text after the last line break: a line that is being written, or was cut short. */
   rest = ''
-  #position: number
+  /** How many bytes have been read. */
+  position = 0
   #decoder: StringDecoder | undefined
 
-  constructor(path: string, position = 0) {
+  constructor(path: string) {
     this.path = path
-    this.#position = position
   }
 
   /** The lines that end in the next chunk, or `undefined` at the end of the file. */
   next(): string[] | undefined {
     // Opened each time, so that a caller that stops half way leaves nothing open.
-    const size = withFile(this.path, 'r', fd => disk.readSync(fd, chunk, 0, CHUNK_BYTES, this.#position))
+    const size = withFile(this.path, 'r', fd => disk.readSync(fd, chunk, 0, CHUNK_BYTES, this.position))
     if (size === 0) return undefined
-    this.#position += size
+    this.position += size
     // Windows PowerShell saves what it copies as UTF-16.
     this.#decoder ??= new StringDecoder(size > 1 && chunk.readUInt16LE() === 0xfeff ? 'utf16le' : 'utf8')
     const lines = this.#decoder.write(chunk.subarray(0, size)).split('\n')

@@ -114,11 +114,14 @@ export function mergeLine(merged: Map<string, Finding>, line: LineOf<'findings'>
   }
 }
 
-/** A run's findings: its helpers' from the journal, and its own from memory, where a failing disk cannot lose them. */
-export function findingsOfRun({ state, run, findings }: Pick<Facade, 'state' | 'run' | 'findings'>): Finding[] {
-  const stored = new JournalReader(state).findings({ run })
-  const merged = new Map(stored.map(finding => [finding.id, finding]))
-  for (const finding of findings())
-    if (finding.count > (merged.get(finding.id)?.count ?? 0)) merged.set(finding.id, finding)
+/** Where the journal lags behind a process's own findings, or a failing disk has lost them, those in memory count. */
+export function withUnwritten(stored: Iterable<Finding>, own: readonly Finding[]): Finding[] {
+  const merged = new Map([...stored].map(finding => [finding.id, finding]))
+  for (const finding of own) if (finding.count > (merged.get(finding.id)?.count ?? 0)) merged.set(finding.id, finding)
   return [...merged.values()]
+}
+
+/** A run's findings: its helpers' from the journal, and its own from memory. */
+export function findingsOfRun({ state, run, findings }: Pick<Facade, 'state' | 'run' | 'findings'>): Finding[] {
+  return withUnwritten(new JournalReader(state).findings({ run }), findings())
 }

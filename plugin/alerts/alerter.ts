@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache'
 import type { AlertConfig } from '../../evidence/config.ts'
 import type { Finding } from '../../evidence/journal/records.ts'
 import type { Alert } from './formats.ts'
+import { SERVICES } from './services.ts'
 
 const MINUTE_MS = 60_000
 
@@ -12,7 +13,9 @@ export class Alerter {
   #suppressed = 0
 
   /** The alerts that are due, given all of the run's findings. Blocks go first, so that warnings cannot use up the limit. */
-  due(findings: readonly Finding[], { rules, dedupeWindowMs, maxPerMinute }: AlertConfig, now: number): Alert[] {
+  due(findings: readonly Finding[], config: AlertConfig, now: number): Alert[] {
+    const { rules, dedupeWindowMs, format } = config
+    const maxPerMinute = Math.min(config.maxPerMinute, SERVICES[format].perMinute)
     const alerts: Alert[] = []
     const isBlock = ({ decision }: Finding): number => Number(decision === 'block')
     this.#sentAt = this.#sentAt.filter(time => now - time < MINUTE_MS)

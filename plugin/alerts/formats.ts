@@ -1,11 +1,9 @@
-/** Each webhook service's request, and how it says that it refused one. */
+/** Each webhook service's request. */
 import { createHmac } from 'node:crypto'
 import type { AlertConfig } from '../../evidence/config.ts'
-import { attempt } from '../../evidence/disk.ts'
 import type { Finding } from '../../evidence/journal/records.ts'
 import { publicFinding, verdictWord } from '../../evidence/render/journal.ts'
 import { clip, plural, printable } from '../../evidence/text.ts'
-import { dig } from '../../evidence/values.ts'
 
 export interface Alert {
   finding: Finding
@@ -27,7 +25,8 @@ function textOf({ finding, suppressed }: Alert): string {
     `Rule ${rule}, target ${target}, finding ${id}`,
     ...(suppressed > 0 ? [`The rate limit held back ${plural(suppressed, 'other alert')}.`] : []),
   ]
-  return clip(lines.map(printable).join('\n'), MAX_TEXT)
+  // A chat would make a link of a URL that a plugin chose, and DingTalk refuses a message with one that it distrusts.
+  return clip(lines.map(printable).join('\n').replaceAll('://', '[:]//'), MAX_TEXT)
 }
 
 const sign = (key: string, data: string): string => createHmac('sha256', key).update(data).digest('base64')
@@ -59,17 +58,4 @@ export function requestFor(alert: Alert, { format, secret }: AlertConfig, addres
       return { url, body: { ...signature, msg_type: 'text', content: { text: text.replaceAll('<', '‹') } } }
     }
   }
-}
-
-/** DingTalk and Feishu answer 200 to a request that they refuse, with a code in the body. */
-export function refusalCode(format: AlertConfig['format'], body: string): number {
-  const key = { json: undefined, slack: undefined, dingtalk: 'errcode', feishu: 'code' }[format]
-  return key === undefined
-    ? 0
-    : Number(
-        dig(
-          attempt(() => JSON.parse(body)),
-          key,
-        ) ?? 0,
-      )
 }

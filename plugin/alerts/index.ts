@@ -1,22 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { AlertConfig } from '../../evidence/config.ts'
 import type { Facade } from '../../evidence/facade.ts'
-import { findingsOfRun } from '../../evidence/journal/reader.ts'
-import type { Finding } from '../../evidence/journal/records.ts'
-import { journalDir, segmentsOf } from '../../evidence/journal/segments.ts'
-import { attempt, stampOf } from '../../evidence/disk.ts'
 import { Alerter } from './alerter.ts'
+import { followFindings, LAST_CHANCE_MS } from './run-findings.ts'
+import { SERVICES } from './services.ts'
 import { deliver } from './webhook.ts'
 
 const POLL_MS = 500
-/** DSH allows five seconds for all of its shutdown. */
-const LAST_CHANCE_MS = 3000
+/** At shutdown the alerts that wait go as one short burst, at a pace that every service takes. */
+const HURRIED_GAP_MS = 250
 
 const alerter = new Alerter()
 
-/**
- * Sends the run's findings to the webhook, and returns the function that stops. It polls rather than subscribes: so it
- * also sees what plugins' children find, and never runs in the async scope of the plugin that it reports.
- */
+/** Sends the run's findings to the webhook, and returns the function that stops. */
 export function startAlerts(
   probe: Facade,
   config: AlertConfig,
@@ -25,16 +21,19 @@ export function startAlerts(
 ): () => Promise<void> {
   const stop = new AbortController()
   const sending = new Set<Promise<void>>()
-  let seen = ''
-  let findings: Finding[] = []
+  const findings = followFindings(probe)
+  let { gapMs } = SERVICES[config.format]
+  let nextTurn: Promise<unknown> = Promise.resolve()
+
+  function waitTurn(): Promise<unknown> {
+    const turn = nextTurn
+    nextTurn = turn.then(() => sleep(gapMs, undefined, { signal: stop.signal, ref: false })).catch(() => undefined)
+    return turn
+  }
 
   function poll(): void {
-    const newest = attempt(() => segmentsOf(journalDir(probe.state), 'findings').at(-1))
-    const stamp = `${stampOf(newest ?? '')} ${probe.findings().reduce((sum, { count }) => sum + count, 0)}`
-    if (stamp !== seen) findings = findingsOfRun(probe)
-    seen = stamp
-    for (const alert of alerter.due(findings, config, performance.now())) {
-      const delivery = deliver(alert, config, url, stop.signal).then(failure => {
+    for (const alert of alerter.due(findings(), config, performance.now())) {
+      const delivery = deliver(alert, config, url, stop.signal, waitTurn).then(failure => {
         sending.delete(delivery)
         if (failure) onFailure(failure)
       })
@@ -45,6 +44,7 @@ export function startAlerts(
   const timer = setInterval(poll, POLL_MS).unref()
   return async () => {
     clearInterval(timer)
+    gapMs = Math.min(gapMs, HURRIED_GAP_MS)
     poll()
     const deadline = setTimeout(() => stop.abort(), LAST_CHANCE_MS)
     await Promise.all(sending)
