@@ -2,7 +2,7 @@
 import { performance } from 'node:perf_hooks'
 import type { Config } from '../evidence/config.ts'
 import { configOf, ownRowOf } from '../evidence/own-row.ts'
-import { secretsInUrl } from '../evidence/secrets/harvest.ts'
+import { secretsOfConfig } from '../evidence/secrets/own-config.ts'
 import { messageOf, type Mode } from '../evidence/words.ts'
 import { probe } from '../probe/observer.ts'
 import { Bundles } from './bundles.ts'
@@ -67,13 +67,10 @@ export class Policy {
     } catch (error) {
       this.#configProblem = messageOf(error)
     }
-    const { url, secret } = this.#config?.alerts ?? {}
-    const found = [
-      ...(url ? secretsInUrl('alerts webhook', url) : []),
-      ...(secret ? [{ name: 'alerts.secret', value: secret, tags: [], hosts: [] }] : []),
-    ]
-    if (url) this.#knowledge.vault.hide(url)
-    this.#knowledge.learn(found, "stakeout's config", true)
+    if (this.#config) {
+      for (const url of [this.#config.alerts.url, this.#config.otlp.url]) if (url) this.#knowledge.vault.hide(url)
+      this.#knowledge.learn(secretsOfConfig(this.#config), "stakeout's config", true)
+    }
     probe.active = this.mode !== 'off'
   }
 
