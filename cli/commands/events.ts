@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
 import { stateDir } from '../../evidence/home.ts'
 import { JournalReader } from '../../evidence/journal/reader.ts'
-import { eventText, publicEvent } from '../../evidence/render/journal.ts'
+import { eventMembers } from '../../evidence/render/event-json.ts'
+import { eventText } from '../../evidence/render/journal.ts'
 import { summaryText } from '../../evidence/render/summary.ts'
 import { summarise } from '../../evidence/summary.ts'
 import { plural, printable, printableJson } from '../../evidence/text.ts'
@@ -17,8 +18,7 @@ function* eventLines(reader: JournalReader, { kind, format, ...filter }: Options
   const shed = new Map<string, number>()
   for (const line of reader.lines('events', filter)) {
     if (line.type === 'shed') shed.set(line.plugin, (shed.get(line.plugin) ?? 0) + line.count)
-    else if ((kind ?? line.kind) === line.kind)
-      yield format === 'jsonl' ? printableJson(publicEvent(line)) : eventText(line)
+    else if ((kind ?? line.kind) === line.kind) yield format === 'jsonl' ? `{${eventMembers(line)}}` : eventText(line)
   }
   for (const [plugin, count] of shed)
     console.error(

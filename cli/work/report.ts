@@ -1,5 +1,6 @@
 /** The work of `stakeout report`. */
 import { dirname, extname, resolve } from 'node:path'
+import { setFlagsFromString } from 'node:v8'
 import { realPathOf } from '../../evidence/disk.ts'
 import { stateDir } from '../../evidence/home.ts'
 import { type Digest, renderReport, REPORT_FILES, REPORT_FORMATS } from '../../evidence/report/index.ts'
@@ -31,6 +32,8 @@ function conclude({ worst, totals, sources }: Digest, failOn: Decision | undefin
 }
 
 export async function report({ source, format, output, failOn, ...filter }: ReportOptions): Promise<void> {
+  // Nearly all of the garbage is young, and V8 would go on doubling the room for it, to no gain.
+  setFlagsFromString('--semi-space-growth-factor=1')
   const sources = source?.map(findSource) ?? [sourceAt(stateDir())]
   const chosen = format ?? formatOfFile(output ?? '') ?? 'text'
   const screen = process.stdout.isTTY && process.stdout.hasColors() ? 'terminal' : 'pipe'

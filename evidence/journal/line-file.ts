@@ -2,7 +2,7 @@ import { StringDecoder } from 'node:string_decoder'
 import { disk, withFile } from '../disk.ts'
 
 /** Small enough that its text dies young, which keeps the heap flat. */
-const CHUNK_BYTES = 64 * 1024
+const CHUNK_BYTES = 16 * 1024
 /** No line of ours comes near it. What goes past it is dropped, and the line then reads as damaged. */
 const MAX_LINE = 4 * 1024 * 1024
 

@@ -15,13 +15,17 @@ export interface Filter {
   segments?: number
 }
 
-/** A compiled schema checks a line in a tenth of the time. */
+/** A compiled schema checks a line in a tenth of the time, and making one costs as much as this many lines. */
+const COMPILE_AFTER = 2000
 const compiled = new Map<Stream, z.ZodMiniType>()
+const compiledFor = (stream: Stream): z.ZodMiniType =>
+  getOrCreate(compiled, stream, () => z.compile(STREAM_SCHEMAS[stream]))
 
 /** Reads a state folder's journal, a chunk in memory at a time. Lines that it cannot read are counted, and skipped. */
 export class JournalReader {
   readonly #state: string
   readonly #dir: string
+  #checked = 0
   damaged = 0
   /** Lines written by a later release. */
   newer = 0
@@ -44,7 +48,7 @@ export class JournalReader {
     }
   }
 
-  /** The text of a stream's lines, oldest first, a few hundred at a time. */
+  /** The text of a stream's lines, oldest first, a chunk's at a time. */
   *texts(stream: Stream, segments = Infinity): Generator<string[]> {
     for (const path of this.#orNothing(() => segmentsOf(this.#dir, stream).slice(-segments)) ?? []) {
       const file = new LineFile(path)
@@ -65,7 +69,7 @@ export class JournalReader {
       this.damaged++
       return undefined
     }
-    const { data } = getOrCreate(compiled, stream, () => z.compile(STREAM_SCHEMAS[stream])).safeParse(json)
+    const { data } = (++this.#checked > COMPILE_AFTER ? compiledFor(stream) : STREAM_SCHEMAS[stream]).safeParse(json)
     if (data) return data as LineOf<S>
     const version = dig(json, 'v')
     if (typeof version === 'number' && version > JOURNAL_VERSION) this.newer++

@@ -2,7 +2,7 @@
 import type { DecisionLine, EventLine } from '../journal/records.ts'
 import { printable } from '../text.ts'
 import type { ReportFinding } from './findings.ts'
-import { isoTime } from './iso-time.ts'
+import { isoTime } from '../render/iso-time.ts'
 import type { Pieces, Survey } from './survey.ts'
 
 const HEAD =

@@ -8,7 +8,7 @@ import { clip, plural } from '../text.ts'
 import { groupBy } from '../values.ts'
 import { type Decision, KINDS } from '../words.ts'
 import type { ReportFinding } from './findings.ts'
-import { isoTime } from './iso-time.ts'
+import { isoTime } from '../render/iso-time.ts'
 import type { Digest, Run } from './survey.ts'
 import { gapsIn, outcomeWord } from './wording.ts'
 

@@ -1,9 +1,10 @@
 /** A report as one JSON object, written as it is read: the totals come after the lines that they count. */
 import manifest from '../../package.json' with { type: 'json' }
 import type { DecisionLine } from '../journal/records.ts'
-import { publicEvent, publicFinding } from '../render/journal.ts'
+import { eventMembers } from '../render/event-json.ts'
+import { publicFinding } from '../render/journal.ts'
 import { printableJson } from '../text.ts'
-import { isoTime } from './iso-time.ts'
+import { isoTime } from '../render/iso-time.ts'
 import type { Batch } from './merged-journal.ts'
 import type { Pieces, Survey } from './survey.ts'
 
@@ -11,10 +12,8 @@ const REPORT_VERSION = 1
 
 const maybeIso = (time: number | undefined): string | undefined => (time === undefined ? undefined : isoTime(time))
 
-const publicDecision = ({ v: _version, type: _type, time, ...decision }: DecisionLine): object => ({
-  time: isoTime(time),
-  ...decision,
-})
+const decisionMembers = ({ v: _version, type: _type, time, ...decision }: DecisionLine): string =>
+  printableJson({ time: isoTime(time), ...decision }).slice(1, -1)
 
 const members = (object: object): string =>
   Object.entries(object)
@@ -22,17 +21,17 @@ const members = (object: object): string =>
     .join(',\n')
 
 /** An array with an item on each line. */
-function* list<Line>(key: string, batches: Iterable<Batch<Line>>, publish: (line: Line) => object): Generator<string> {
+function* list<Line>(
+  key: string,
+  batches: Iterable<Batch<Line>>,
+  membersOf: (line: Line) => string,
+): Generator<string> {
   let separator = ''
   yield `"${key}":[`
   for (const { source, lines } of batches) {
     const end = `,"source":${printableJson(source.name)}}`
-    let text = ''
-    for (const line of lines) {
-      text += `${separator}\n${printableJson(publish(line)).slice(0, -1)}${end}`
-      separator = ','
-    }
-    yield text
+    yield lines.length === 0 ? '' : `${separator}\n{${lines.map(membersOf).join(`${end},\n{`)}${end}`
+    if (lines.length > 0) separator = ','
   }
   yield '],\n'
 }
@@ -45,8 +44,8 @@ export function* asJson(survey: Survey): Pieces {
     filter: { ...filter, since: maybeIso(filter.since), until: maybeIso(filter.until) },
     findings: findings.map(publicFinding),
   })},\n`
-  yield* list('decisions', survey.decisions, publicDecision)
-  yield* list('events', survey.events, publicEvent)
+  yield* list('decisions', survey.decisions, decisionMembers)
+  yield* list('events', survey.events, eventMembers)
   const digest = yield* survey.finish()
   const { worst, period, totals, plugins, contacts, runs, sources } = digest
   yield `${members({

@@ -7,7 +7,7 @@ import { locationOf, message, type RuleFacts, sarifLog, sarifRun } from '../rend
 import { groupBy } from '../values.ts'
 import type { Decision, Rule } from '../words.ts'
 import type { ReportFinding } from './findings.ts'
-import { isoTime } from './iso-time.ts'
+import { isoTime } from '../render/iso-time.ts'
 import type { Digest } from './survey.ts'
 import type { Ruled } from './tallies.ts'
 import { gapsIn, outcomeWord } from './wording.ts'
