@@ -5,7 +5,7 @@ import { realPathOf } from '../../evidence/disk.ts'
 import { stateDir } from '../../evidence/home.ts'
 import { type Digest, renderReport, REPORT_FILES, REPORT_FORMATS } from '../../evidence/report/index.ts'
 import type { ReportFilter, ReportFormat } from '../../evidence/report/index.ts'
-import { findSource, sourceAt } from '../../evidence/report/sources.ts'
+import { findSource, localSource } from '../../evidence/report/sources.ts'
 import { type Decision, rankOf, UserError } from '../../evidence/words.ts'
 import { print, reportUnread } from '../reading.ts'
 import { savePieces } from '../save-pieces.ts'
@@ -34,7 +34,7 @@ function conclude({ worst, totals, sources }: Digest, failOn: Decision | undefin
 export async function report({ source, format, output, failOn, ...filter }: ReportOptions): Promise<void> {
   // Nearly all of the garbage is young, and V8 would go on doubling the room for it, to no gain.
   setFlagsFromString('--semi-space-growth-factor=1')
-  const sources = source?.map(findSource) ?? [sourceAt(stateDir())]
+  const sources = source?.map(findSource) ?? [localSource(stateDir())]
   const chosen = format ?? formatOfFile(output ?? '') ?? 'text'
   const screen = process.stdout.isTTY && process.stdout.hasColors() ? 'terminal' : 'pipe'
   const rendering = renderReport(sources, filter, chosen, output === undefined ? screen : 'file')

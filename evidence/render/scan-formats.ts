@@ -142,7 +142,8 @@ function htmlChart(chart: Chart): string {
     const percent = Math.max(size > 0 ? 6 : 0, Math.round((heights[at] ?? 0) * 100))
     return `<i${marked ? ' class="warn"' : ''} style="height:${percent}%" title="${html(label)}"></i>`
   })
-  return `<figure><figcaption>${html(chart.caption)}</figcaption><div>${bars.join('')}</div></figure>`
+  const key = chart.bars.some(({ marked }) => marked) ? '. Amber marks flagged ones.' : ''
+  return `<figure><figcaption>${html(chart.caption)}${key}</figcaption><div>${bars.join('')}</div></figure>`
 }
 
 export function asHtml(blocks: readonly Block[], name = 'stakeout scan'): string {

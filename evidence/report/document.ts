@@ -1,26 +1,30 @@
 /** What an audit report tells a person, and in which order. */
-import { type Block, facts, section, table } from '../render/blocks.ts'
+import { type Block, type Cell, facts, section, table } from '../render/blocks.ts'
+import { isoTime } from '../render/iso-time.ts'
 import { verdictWord } from '../render/journal.ts'
 import { troublesOf } from '../render/status.ts'
 import type { Outcome } from '../scan-report.ts'
-import type { PluginSummary } from '../summary.ts'
 import { clip, plural } from '../text.ts'
 import { groupBy } from '../values.ts'
 import { type Decision, KINDS } from '../words.ts'
 import type { ReportFinding } from './findings.ts'
-import { isoTime } from '../render/iso-time.ts'
 import type { Digest, Run } from './survey.ts'
 import { gapsIn, outcomeWord } from './wording.ts'
 
 const TONES: Record<Decision, Outcome> = { allow: 'pass', warn: 'warn', require_approval: 'warn', block: 'block' }
-const EVIDENCE_LABELS: Record<string, string> = { source: 'learned from', site: 'called at', allow: 'to allow' }
+const EVIDENCE_LABELS: Record<string, string> = {
+  source: 'from',
+  site: 'called at',
+  scan: 'its scan',
+  allow: 'to allow',
+}
 const MAX_ROWS = 50
 const MAX_TARGET = 160
 
 const when = (time: number): string => `${isoTime(time).slice(0, -5).replace('T', ' ')} UTC`
 const paragraph = (text: string): Block => ({ kind: 'paragraph', text })
 
-function firstRows(head: string[], rows: (string | number)[][]): Block[] {
+function firstRows(head: string[], rows: Cell[][]): Block[] {
   const more = rows.length - MAX_ROWS
   return [
     ...table(head, rows.slice(0, MAX_ROWS)),
@@ -67,7 +71,7 @@ function overview({ filter, period, totals, plugins, findings, timeline }: Diges
     size: calls,
     marked: marked > 0,
   }))
-  const chart: Block = { kind: 'chart', caption: `${plural(totals.calls, 'call')} by plugins, over the period`, bars }
+  const chart: Block = { kind: 'chart', caption: `${plural(totals.calls, 'call')} by plugins over the period`, bars }
   return [...(scope.length > 0 ? [paragraph(scope.join(' '))] : []), figures, ...(bars.length > 0 ? [chart] : [])]
 }
 
@@ -93,7 +97,8 @@ function findingBlock(finding: ReportFinding, merged: boolean): Block {
   }
 }
 
-function pluginBlocks({ plugin, did, shed, blindSpot, findings }: PluginSummary): Block[] {
+function pluginBlocks({ plugin, did, shed, blindSpot, findings, ...standing }: Digest['plugins'][number]): Block[] {
+  const { level, why = [], scan, contract } = standing
   const doings = KINDS.map((kind): [string, string | undefined] => {
     const doing = did[kind]
     const targets = doing?.targets.map(target => clip(target, MAX_TARGET)).join(', ')
@@ -102,7 +107,14 @@ function pluginBlocks({ plugin, did, shed, blindSpot, findings }: PluginSummary)
   return [
     { kind: 'subheading', text: plugin },
     ...facts([
-      ['open findings', [...new Set(findings.map(({ rule }) => rule))].join(', ')],
+      level
+        ? ['standing', [level, why.map(({ text }) => text).join('; ')].filter(Boolean).join(': ')]
+        : ['open findings', [...new Set(findings.map(({ rule }) => rule))].join(', ')],
+      [
+        'can use',
+        scan && `${scan.can.join(', ') || 'nothing outside DSH'}${scan.complete ? '' : ' (incomplete scan)'}`,
+      ],
+      ['contract', contract],
       ...doings,
       ['shed', shed > 0 ? `${plural(shed, 'call')} in a flood got no event` : undefined],
       ['blind spot', blindSpot ? 'it loads a native addon, whose own I/O cannot be seen' : undefined],
@@ -110,7 +122,17 @@ function pluginBlocks({ plugin, did, shed, blindSpot, findings }: PluginSummary)
   ]
 }
 
-function coverageRows(runs: readonly Run[]): (string | number)[][] {
+function contactRows({ contacts, findings }: Digest): Cell[][] {
+  const about = groupBy(findings, ({ plugin, target }) => `${plugin}\n${target}`)
+  return contacts.map(({ plugin, host, calls }) => {
+    const rulings = about
+      .get(`${plugin}\n${host}`)
+      ?.map(({ rule, enforced }) => (enforced ? `${rule} (blocked)` : rule))
+    return [plugin, host, calls, [...new Set(rulings)].join(', ')]
+  })
+}
+
+function coverageRows(runs: readonly Run[]): Cell[][] {
   const cells = ({ source, profile, mode, coverage }: Run): string[] => [source, profile ?? '', mode, coverage]
   return [...groupBy(runs, run => JSON.stringify(cells(run))).values()].map(alike => [
     ...cells(alike[0] as Run),
@@ -119,7 +141,7 @@ function coverageRows(runs: readonly Run[]): (string | number)[][] {
 }
 
 export function reportDocument(digest: Digest): Block[] {
-  const { findings, rulings, plugins, contacts, runs, sources } = digest
+  const { findings, rulings, plugins, runs, sources } = digest
   const blocksOf = (cleared: boolean): Block[] =>
     findings.filter(each => each.cleared === cleared).map(each => findingBlock(each, sources.length > 1))
   return [
@@ -134,19 +156,7 @@ export function reportDocument(digest: Digest): Block[] {
         rulings.map(each => [outcomeWord(each), each.tool, each.owner, each.rule, each.count, each.reason ?? '']),
       ),
     ),
-    ...section(
-      'Destinations',
-      firstRows(
-        ['Plugin', 'Host', 'Calls', 'Blocked', 'Flagged'],
-        contacts.map(({ plugin, host, calls, blocked, flagged }) => [
-          plugin,
-          host,
-          calls,
-          blocked,
-          flagged ? 'yes' : '',
-        ]),
-      ),
-    ),
+    ...section('Destinations', firstRows(['Plugin', 'Host', 'Calls', 'Findings'], contactRows(digest))),
     ...section('Plugins', plugins.flatMap(pluginBlocks)),
     ...section('Cleared findings', blocksOf(true)),
     ...section('Coverage', [

@@ -7,7 +7,7 @@ import type { ReportFormat } from './formats.ts'
 import { asJson } from './json.ts'
 import { reportSarif } from './sarif.ts'
 import type { ReportFilter } from './selection.ts'
-import { type Source, sourceAt } from './sources.ts'
+import { type Source, localSource } from './sources.ts'
 import { type Digest, type Pieces, Survey } from './survey.ts'
 
 export { REPORT_FILES, REPORT_FORMATS, type ReportFormat } from './formats.ts'
@@ -34,7 +34,7 @@ export function renderReport(
   format: ReportFormat,
   medium: Medium = 'file',
 ): Pieces {
-  const named = (state: string): Source => sourceAt(state, sources.length > 1 ? state : undefined)
+  const named = (state: string): Source => localSource(state, sources.length > 1 ? state : undefined)
   const survey = new Survey(
     sources.map(source => (typeof source === 'string' ? named(source) : source)),
     filter,

@@ -29,6 +29,8 @@ const TITLES: Record<string, string> = {
   'undeclared-capability': 'A capability outside the contract is used',
   'undeclared-destination': 'A host outside the contract is contacted',
   tamper: 'Protection is disabled, loosened or bypassed',
+  'confirmed-suspicion': 'What the scan suspected happens at run time',
+  'new-capability': 'An update can do more than the version before',
 } satisfies Partial<Record<Rule, string>>
 
 const BASES = {
@@ -43,7 +45,7 @@ const withSlashes = (path: string): string => path.replaceAll('\\', '/')
  * has no file, so a call from elsewhere points at the manifest.
  */
 function placeOf({ plugin, evidence: { site = '' } }: ReportFinding, folders: readonly string[]): Location {
-  const [, path = '', line] = /^(.+):([1-9]\d{0,8})$/s.exec(withSlashes(site)) ?? []
+  const [, path = '', line] = /^(.*[^/]):([1-9]\d{0,8})$/s.exec(withSlashes(site)) ?? []
   const installed = `/node_modules/${plugin}/`
   const folder = folders.find(each => path.startsWith(each))
   const start = folder?.length ?? (path.includes(installed) ? path.lastIndexOf(installed) + installed.length : 0)

@@ -54,12 +54,14 @@ function scopeOf(sources: readonly Source[], id: string): Scope {
   throw new UserError(`The journal has no session or run "${redact(id)}". A session is known by its tool calls.`)
 }
 
-/** @throws UserError if the times leave no room, or no source knows the session. */
+/** @throws UserError if the filter can select nothing, or no source knows the session. */
 export function selectionOf(
   sources: readonly Source[],
   { since = 0, until = Infinity, plugin, session }: ReportFilter,
 ): Selection {
   if (since >= until) throw new UserError('The period is empty: "since" must come before "until".')
+  // An unset variable in a script would otherwise select nothing, and pass.
+  if (plugin === '') throw new UserError("The plugin's name is empty.")
   const { runs, sessions }: Partial<Scope> = session === undefined ? {} : scopeOf(sources, session)
   const spans: Selection['spans'] = ({ time, run }) => time >= since && time < until && (runs?.has(run) ?? true)
   const hasPlugin: Selection['hasPlugin'] = name => (plugin ?? name) === name

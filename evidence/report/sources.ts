@@ -13,9 +13,16 @@ export interface Source {
   state: string
   /** The folder of its journal's files. */
   dir: string
+  /** It is this machine's own, so the plugins that it names are installed here. */
+  isLocal?: boolean
 }
 
-export const sourceAt = (state: string, name = 'local'): Source => ({ name, state, dir: journalDir(state) })
+export const localSource = (state: string, name = 'local'): Source => ({
+  name,
+  state,
+  dir: journalDir(state),
+  isLocal: true,
+})
 
 const holdsJournal = (dir: string): boolean =>
   Object.keys(STREAM_SCHEMAS).some(stream => attempt(() => segmentsOf(dir, stream as Stream).length))
@@ -34,7 +41,7 @@ export function findSource(text: string): Source {
     throw new UserError(`The source "${redact(given)}" is a file. Give the folder that holds it.`)
   if (holdsJournal(path)) return { name, state: basename(path) === journalDir('') ? dirname(path) : path, dir: path }
   const state = [path, stateDir(path)].find(each => disk.existsSync(journalDir(each)))
-  if (state !== undefined) return sourceAt(state, name)
+  if (state !== undefined) return { name, state, dir: journalDir(state) }
   throw new UserError(
     `The source "${redact(given)}" has no readable journal. Give a DSH home, its stakeout folder or the journal folder in that.`,
   )

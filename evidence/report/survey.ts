@@ -1,6 +1,7 @@
 /** One pass over the sources: hands on the selected lines, and sums them up on the way. */
 import type { DecisionLine, EventLine, Status } from '../journal/records.ts'
 import { redact } from '../secrets/redact.ts'
+import { type Standing, standingsOf } from '../standing.ts'
 import { type PluginSummary, Summariser } from '../summary.ts'
 import { type Decision, DECISIONS } from '../words.ts'
 import { findingsIn, type ReportFinding } from './findings.ts'
@@ -38,7 +39,7 @@ export interface Digest {
   totals: Totals
   findings: ReportFinding[]
   rulings: Ruled[]
-  plugins: PluginSummary[]
+  plugins: (PluginSummary & Partial<Standing>)[]
   contacts: Contact[]
   timeline: Slice[]
   runs: Run[]
@@ -56,6 +57,7 @@ export class Survey {
   /** Each of these can be gone through once. */
   readonly decisions: Generator<Batch<DecisionLine>>
   readonly events: Generator<Batch<EventLine>>
+  readonly #sources: readonly Source[]
   readonly #journal: MergedJournal
   readonly #selection: Selection
   readonly #summariser = new Summariser()
@@ -69,6 +71,7 @@ export class Survey {
   constructor(sources: readonly Source[], filter: ReportFilter) {
     const { since, until, plugin, session } = filter
     this.filter = { since, until, plugin: plugin && redact(plugin), session: session && redact(session) }
+    this.#sources = sources
     this.#selection = selectionOf(sources, filter)
     this.#journal = new MergedJournal(sources)
     this.findings = findingsIn(this.#journal, this.#selection)
@@ -131,6 +134,21 @@ export class Survey {
     return [...latest.values()].filter(({ run }) => this.#activeRuns.has(run)).sort((a, b) => a.time - b.time)
   }
 
+  /** A standing draws on what is installed, so only this machine's own journal gives one. */
+  #plugins(findings: readonly ReportFinding[], runs: readonly Run[]): Digest['plugins'] {
+    const summaries = this.#summariser.finish(findings)
+    const [source, ...others] = this.#sources
+    if (!source?.isLocal || others.length > 0) return summaries
+    const installed = runs.flatMap(({ plugins }) => plugins).filter(({ name }) => this.#selection.hasPlugin(name))
+    // A name that is not Unicode can be no file's, and so has neither a scan nor a contract.
+    const isNamed = ({ plugin }: PluginSummary): boolean => plugin.isWellFormed()
+    const packages = installed.filter(({ name }) => name.isWellFormed())
+    return [
+      ...standingsOf(source.state, packages, summaries.filter(isNamed)),
+      ...summaries.filter(each => !isNamed(each)),
+    ]
+  }
+
   /** Reads what is left, with an empty piece after each batch, at which a server can let other work run. */
   *finish(): Pieces {
     for (const batches of [this.decisions, this.events]) while (!batches.next().done) yield ''
@@ -156,7 +174,7 @@ export class Survey {
       },
       findings,
       rulings: this.#rulings.list(),
-      plugins: this.#summariser.finish(open),
+      plugins: this.#plugins(open, runs),
       contacts: this.#contacts.list(),
       timeline: this.#counts.events > 0 ? this.#timeline.parts(from, to, TIMELINE_PARTS) : [],
       runs,

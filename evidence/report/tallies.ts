@@ -7,7 +7,6 @@ export interface Contact {
   plugin: string
   host: string
   calls: number
-  blocked: number
   /** Some call to it was part of a red line. */
   flagged: boolean
 }
@@ -19,22 +18,21 @@ const THE_REST = '(further hosts)'
 export class Contacts {
   readonly #plugins = new Map<string, Map<string, Contact>>()
 
-  add({ plugin, kind, target, count, flagged = false, blocked = false }: EventLine): void {
+  add({ plugin, kind, target, count, flagged = false }: EventLine): void {
     if (kind !== 'net.send' && kind !== 'dns.query') return
     const hosts = getOrCreate(this.#plugins, plugin, () => new Map())
     // Room is kept for those that matter, so that a flood of names cannot hide them.
-    const host = hosts.has(target) || hosts.size < MAX_HOSTS * (flagged || blocked ? 2 : 1) ? target : THE_REST
-    const contact = getOrCreate(hosts, host, () => ({ plugin, host, calls: 0, blocked: 0, flagged: false }))
+    const host = hosts.has(target) || hosts.size < MAX_HOSTS * (flagged ? 2 : 1) ? target : THE_REST
+    const contact = getOrCreate(hosts, host, () => ({ plugin, host, calls: 0, flagged: false }))
     contact.calls += count
     contact.flagged ||= flagged
-    if (blocked) contact.blocked += count
   }
 
-  /** Blocked ones first, then flagged ones, then the busiest. */
+  /** Flagged ones first, then the busiest. */
   list(): Contact[] {
     return [...this.#plugins.values()]
       .flatMap(hosts => [...hosts.values()])
-      .sort((a, b) => b.blocked - a.blocked || Number(b.flagged) - Number(a.flagged) || b.calls - a.calls)
+      .sort((a, b) => Number(b.flagged) - Number(a.flagged) || b.calls - a.calls)
   }
 }
 

@@ -13,16 +13,20 @@ const MAX_PAUSE_MS = 60_000
 /** A backlog outlives a reload of the plugin, which would otherwise send everything again. */
 const backlogs = new WeakMap<Facade, Backlog>()
 
-/** Sends the run's records, and returns the function that sends the rest and stops. */
-export function startExport(probe: Facade, config: CollectorConfig, say: (line: string) => void): () => Promise<void> {
+/** Sends the run's records, and returns the function that sends the rest and stops. `onTrouble` hears of each change. */
+export function startExport(
+  probe: Facade,
+  config: CollectorConfig,
+  onTrouble: (problem: string | undefined) => void,
+): () => Promise<void> {
   const backlog = getOrCreate(backlogs, probe, () => new Backlog(probe))
   const collector = new Collector(config, probe.run)
   const closing = new AbortController()
   let isLate = false
-  let said: string | undefined
+  let trouble: string | undefined
 
-  function complain(line: string): void {
-    if (line !== said) say((said = line))
+  function report(problem: string | undefined): void {
+    if (problem !== trouble) onTrouble((trouble = problem))
   }
 
   /** Returns whether nothing waits any more. */
@@ -30,10 +34,10 @@ export function startExport(probe: Facade, config: CollectorConfig, say: (line: 
     for (let batch; (batch = await backlog.next(config.send)).length > 0;) {
       if (isLate) return false
       const failure = await collector.send(batch)
-      if (!failure) said = undefined
-      else if (failure.final) complain(`OTLP records were dropped: ${failure.reason}`)
+      if (!failure) report(undefined)
+      else if (failure.final) report(`OTLP records were dropped: ${failure.reason}`)
       else {
-        complain(`OTLP records were not delivered: ${failure.reason}`)
+        report(`OTLP records were not delivered: ${failure.reason}`)
         return false
       }
       backlog.done()
@@ -48,10 +52,10 @@ export function startExport(probe: Facade, config: CollectorConfig, say: (line: 
       sleep(pause * (0.8 + Math.random() * 0.4), true, { signal: closing.signal, ref: false }).catch(() => false)
     while (await rest()) pause = (await drain()) ? POLL_MS : Math.min(pause * 2, MAX_PAUSE_MS)
     probe.flush()
-    if (!(await drain()) && said === undefined) complain('OTLP records were not delivered: the time ran out')
+    if (!(await drain()) && trouble === undefined) report('OTLP records were not delivered: the time ran out')
   }
 
-  const running = keepSending().catch((error: unknown) => say(`the OTLP export stopped: ${messageOf(error)}`))
+  const running = keepSending().catch((error: unknown) => report(`the OTLP export stopped: ${messageOf(error)}`))
   return async () => {
     const deadline = setTimeout(() => {
       isLate = true

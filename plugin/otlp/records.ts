@@ -59,13 +59,7 @@ export function lineRecord(line: ExportedLine): LogRecord {
     case 'shed':
       return record(type, time, 'WARN', `${line.plugin} made ${plural(line.count, 'call')} that got no event`, fields)
     case 'decision':
-      return record(
-        type,
-        time,
-        SEVERITIES[line.decision],
-        `${verdictWord(line)}: ${line.phase} of ${line.tool}`,
-        fields,
-      )
+      return record(type, time, SEVERITIES[line.decision], `${line.decision}: ${line.phase} of ${line.tool}`, fields)
     case 'status': {
       const { mode, coverage, problems, plugins, errors } = line
       const severity = coverage === 'full' && problems.length === 0 ? 'INFO' : 'WARN'

@@ -60,7 +60,7 @@ describe('the export', { concurrency: true }, () => {
       records.map(({ eventName, severityNumber, body }) => `${eventName} ${severityNumber} ${body.stringValue}`),
       [
         'stakeout.finding 17 BLOCKED: p changes a start-up file',
-        'stakeout.decision 13 WARN: call of bash',
+        'stakeout.decision 13 warn: call of bash',
         'stakeout.status 13 mode protect, coverage partial',
         'stakeout.event 9 p net.send a\\u{1b}\\u{d800}',
         'stakeout.shed 13 p made 9 calls that got no event',
@@ -113,7 +113,10 @@ describe('the export', { concurrency: true }, () => {
     isBusy = false
     await until(() => recordsIn(taken).length >= 2000)
     await stop()
-    assert.deepEqual(said, ['OTLP records were not delivered: the collector is busy or did not answer in time'])
+    assert.deepEqual(said, [
+      'OTLP records were not delivered: the collector is busy or did not answer in time',
+      undefined,
+    ])
     assert.equal(new Set(recordsIn(taken).map(record => record['stakeout.target'])).size, 2000)
     assert.ok(taken.every(request => recordsIn([request]).length < 1500))
   })
@@ -239,6 +242,10 @@ describe('in DSH', () => {
     assert.deepEqual([stdout, /OTLP/.test(stderr), collector.requests[0].headers['x-team']], ['Done.\n', false, token])
     assert.ok(named('finding').some(record => record['stakeout.rule'] === 'secret-leak'))
     assert.equal(calls(named('finding')), calls(await dsh.findings()))
+    assert.deepEqual(
+      named('decision').map(record => record['stakeout.call_id']),
+      (await dsh.read('calls')).map(({ callId }) => callId),
+    )
     assert.equal(calls(named('event')), calls(await dsh.events()))
     assert.ok(named('event').some(record => record['stakeout.target'] === 'true [redacted]'))
     for (const hidden of [RELAY, token, dsh.key])
@@ -253,9 +260,10 @@ describe('in DSH', () => {
   test('with a collector and a webhook that both hang, DSH ends well and says what was not sent', async () => {
     const silent = await sink({ answer() {} })
     const config = `{ otlp: { url: "${silent.url()}", timeoutMs: 60000 }, alerts: { url: "${silent.url()}", timeoutMs: 60000 } }`
-    const { code, stdout, stderr, hasExporter } = await withLoads(config)
+    const { dsh, code, stdout, stderr, hasExporter } = await withLoads(config)
     assert.deepEqual([code, stdout, hasExporter], [0, 'Done.\n', true])
     assert.ok(stderr.includes('stakeout: OTLP records were not delivered'))
+    assert.match(dsh.stored(), /"problems":\["OTLP records were not delivered/)
     assert.ok(stderr.includes('stakeout: an alert was not delivered'))
   })
 })

@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { describe, test } from 'node:test'
-import Ajv from 'ajv-draft-04'
-import addFormats from 'ajv-formats'
 import { comparisonBrief, reportBrief } from '../../evidence/render/scan-brief.ts'
 import { scanDocument } from '../../evidence/render/scan-document.ts'
 import { asHtml, asMarkdown, asTerminalText } from '../../evidence/render/scan-formats.ts'
@@ -13,6 +10,7 @@ import { validate } from '../../evidence/validate.ts'
 import { compareReports } from '../../static/compare.ts'
 import { failedReport } from '../../static/report/assess.ts'
 import { SCAN_RULES, titleOfRule } from '../../static/rules/catalogue.ts'
+import { checkedSarif } from '../support/sarif.ts'
 import { bundle, findingOf, fixedHex, KEY, scan, scanFiles, STRANGER } from './support.ts'
 
 const HOSTILE = 'EVIL\u001b[2J\u202E<script>alert(1)</script>[a](https://a.example.net)\n# title'
@@ -59,9 +57,7 @@ test('JSON fits the stored form', () => {
 })
 
 test('SARIF fits the OASIS schema and carries the path', () => {
-  const schema = createRequire(import.meta.url)('@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json')
-  const fits = addFormats(new Ajv({ strict: false, unicodeRegExp: false })).compile(schema)
-  const log = JSON.parse(
+  const log = checkedSarif(
     JSON.stringify(
       asSarif(
         [report, scan({ 'index.js': `import './a b.js'`, 'a b.js': '(' }), failedReport('x', 'No.')],
@@ -69,7 +65,7 @@ test('SARIF fits the OASIS schema and carries the path', () => {
       ),
     ),
   )
-  assert.ok(fits(log), JSON.stringify(fits.errors))
+  assert.equal(log.runs[2].results, undefined, 'a target that could not be read must not look clean')
   assert.equal(log.runs[0].results[0].codeFlows[0].threadFlows[0].locations.length, 2)
   assert.deepEqual(
     log.runs.map(run => run.invocations[0].executionSuccessful),
