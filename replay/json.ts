@@ -1,0 +1,67 @@
+/** JSON that keeps numbers which a double would round, such as 64-bit ids. */
+import { randomUUID } from 'node:crypto'
+import { isRecord } from '../evidence/values.ts'
+import { UserError } from '../evidence/words.ts'
+
+const MAX_DEPTH = 256
+
+/** Such a number is held as a string behind this mark, which no input can know. */
+const MARK = `\uE000${randomUUID()}`
+const MARKED = new RegExp(`"${MARK}([^"]+)"`, 'g')
+const MAY_ROUND = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]{0,15}[eE][+-]?\d{3})/
+const QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]{4,}/g
+
+export const isExactNumber = (text: string): boolean => text.startsWith(MARK)
+
+/** @throws SyntaxError */
+export function parseExact(text: string): unknown {
+  const value: unknown = JSON.parse(text)
+  if (!MAY_ROUND.test(text)) return value
+  let quoted = false
+  const marked = text.replace(QUOTE_OR_NUMBER, token => {
+    if (token === '"') quoted = !quoted
+    const isKept = quoted || !MAY_ROUND.test(`:${token}`) || String(Number(token)) === token
+    return isKept ? token : `"${MARK}${token}"`
+  })
+  return marked.length === text.length ? value : JSON.parse(marked)
+}
+
+export function stringifyExact(value: unknown, indent?: number): string {
+  const text = JSON.stringify(value, undefined, indent)
+  return text.includes(MARK) ? text.replace(MARKED, '$1') : text
+}
+
+/** The depth one level down. @throws UserError past the limit, well before the stack would end. */
+export function deeper(depth: number): number {
+  if (depth >= MAX_DEPTH) throw new UserError(`a value is nested more than ${MAX_DEPTH} levels deep`)
+  return depth + 1
+}
+
+/** One spelling for all values that differ only in the order of their keys. */
+export function canonical(value: unknown, depth = 0): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? ''
+  const next = deeper(depth)
+  if (!isRecord(value)) return `[${(value as unknown[]).map(item => canonical(item, next)).join()}]`
+  let text = '{'
+  for (const key of Object.keys(value).sort())
+    if (value[key] !== undefined) text += `${JSON.stringify(key)}:${canonical(value[key], next)},`
+  return `${text}}`
+}
+
+/** A copy with each string value changed. */
+export function mapStrings<T>(value: T, change: (text: string) => string, depth = 0): T {
+  if (typeof value === 'string') return (isExactNumber(value) ? value : change(value)) as T
+  if (typeof value !== 'object' || value === null) return value
+  const inner = (item: unknown): unknown => mapStrings(item, change, deeper(depth))
+  if (Array.isArray(value)) return value.map(inner) as T
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item)])) as T
+}
+
+export const pointerTo = (parent: string, key: string | number): string =>
+  `${parent}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`
+
+/** Every value that holds no other, with its JSON pointer. */
+export function* leavesOf(value: unknown, pointer = '', depth = 0): Generator<[pointer: string, leaf: unknown]> {
+  if (typeof value !== 'object' || value === null) yield [pointer, value]
+  else for (const [key, item] of Object.entries(value)) yield* leavesOf(item, pointerTo(pointer, key), deeper(depth))
+}

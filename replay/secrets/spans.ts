@@ -1,0 +1,79 @@
+/**
+ * Says which parts of a text are secrets. The journal's redactor proposes them. It may mask too much, as a log can
+ * afford and a replay cannot, so what is plainly a word or an identifier is let through here.
+ */
+import { LRUCache } from 'lru-cache'
+import { isSecret, isSecretName, KEY_SHAPE, normalName } from '../../evidence/secrets/catalogue.ts'
+import { redact, REDACTED } from '../../evidence/secrets/redact.ts'
+import { getOrCreate } from '../../evidence/values.ts'
+import { gapsBetween, holdsPlaceholder, PLACEHOLDER } from './placeholders.ts'
+
+export type Hide = (secret: string) => string
+
+/** What a name says of its value: nothing; that it is a secret if it looks random; unless it is a word; or always. */
+type Claim = 'none' | 'key' | 'token' | 'credential' | 'password'
+
+const claims = new LRUCache<string, Claim>({ max: 2000 })
+const MAX_NAME = 128
+const WORDS = /^(?:[A-Za-z][a-z]{0,14}\W{0,2}(?: |$))+$/
+const TYPE_OR_FILLER = /^(?:str(?:ing)?|number|bool(?:ean)?|any|undefined|required|optional|the|an?|your)\W?$/i
+export const RANDOM = /^(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[\w+/=-]{16,}$/
+const NAME_BEFORE = /([\w.-]+)\\?["']?(?:=|:? *)$/
+
+function claimOf(name: string): Claim {
+  const normal = normalName(name)
+  if (!isSecretName(name) || /(?:PROGRESS|PAGE|PAGINATION|NEXT|CONTINUATION|SYNC)_?TOKEN$/.test(normal)) return 'none'
+  if (/PASS(?:WORD|WD|PHRASE)$/.test(normal)) return 'password'
+  if (/^_?(?:TOKEN|AUTH|PASS|PAT|COOKIE)$/.test(normal)) return 'token'
+  const isPlainKey = !/API|ACCESS|SECRET|PRIVATE|APP|AUTH|SIGN|CRYPT|MASTER|LICEN|SESSION|TOKEN|PASS/.test(normal)
+  return isPlainKey && /(?:^|_)KEY(?:_|$)/.test(normal) ? 'key' : 'credential'
+}
+
+export function claimBy(name: string): Claim {
+  return name.length > MAX_NAME ? 'none' : getOrCreate<string, Claim>(claims, name, () => claimOf(name))
+}
+
+/** `{ key: 'PROJ-7' }` and `{ token: 'comma' }` hold no secret; `{ password: '1234' }` does. */
+export function isSecretUnder(name: string, value: string): boolean {
+  const claim = claimBy(name)
+  if (claim === 'none' || value === '' || value === REDACTED || value.replace(PLACEHOLDER, '') === '') return false
+  if (claim === 'password') return !TYPE_OR_FILLER.test(value)
+  if (claim === 'key') return RANDOM.test(value)
+  const isProse = value.length < 200 && (claim === 'token' ? WORDS : TYPE_OR_FILLER).test(value)
+  return !isProse && (isSecret(name, value.slice(0, 4096)) || /^\d{8,}$/.test(value))
+}
+
+/** Hides a span that follows `before`, or the part of it that is secret, and keeps its quotes and a full stop. */
+function hideSpan(span: string, before: string, hide: Hide): string {
+  if (span.startsWith('-----BEGIN')) return hide(span)
+  const open = /^ *(?:\\?["'])?/.exec(span)?.[0] ?? ''
+  const close = (open.trim() ? /\\?["']$/ : /[.\\)}]{1,4}$/).exec(span.slice(open.length).slice(-4))?.[0] ?? ''
+  const value = span.slice(open.length, span.length - close.length)
+  if (value === '' || value === REDACTED) return span
+  if (before.endsWith('://')) {
+    const colon = span.startsWith('[redacted:') ? -1 : span.indexOf(':')
+    const login = span.slice(colon + 1)
+    const isPublic = login === '' || holdsPlaceholder(login) || (colon < 0 && !RANDOM.test(login))
+    return isPublic && !KEY_SHAPE.test(span)
+      ? span
+      : KEY_SHAPE.test(span.slice(0, colon + 1))
+        ? hide(span)
+        : span.slice(0, colon + 1) + hide(login)
+  }
+  const name = /(?:Bearer|Basic) $/i.test(before) ? 'token' : (NAME_BEFORE.exec(before)?.[1] ?? '')
+  const isHidden = KEY_SHAPE.test(value) || (isSecretName(name) ? isSecretUnder(name, value) : !holdsPlaceholder(value))
+  return isHidden ? open + hide(value) + close : span
+}
+
+/** Lays `masked` over the text that it was made from, and lets `change` rewrite each masked span. */
+export function changeMasked(text: string, masked: string, change: (span: string, before: string) => string): string {
+  if (masked === text) return text
+  const parts = masked.split(REDACTED)
+  const spans = gapsBetween(parts, text)
+  if (!spans) return masked
+  return parts.map((part, at) => (at < spans.length ? part + change(spans[at]!, part.slice(-80)) : part)).join('')
+}
+
+/** Hides what is a secret by its shape, or by the name before it. */
+export const hideInText = (text: string, hide: Hide): string =>
+  changeMasked(text, redact(text), (span, before) => hideSpan(span, before, hide))
