@@ -1,8 +1,9 @@
-// npm run bench [-- calls floods boot matcher guard]
+// npm run bench [-- calls floods boot matcher guard gate]
 import { cpus } from 'node:os'
 import { NODE_MAJOR } from '../support/scratch.ts'
 import { benchBoot } from './boot.ts'
 import { benchCalls, benchFloods } from './calls.ts'
+import { benchGate } from './gate.ts'
 import { benchGuard } from './guard.ts'
 import { benchMatcher } from './matcher.ts'
 
@@ -14,6 +15,7 @@ const parts = {
   boot: benchBoot,
   matcher: benchMatcher,
   guard: benchGuard,
+  gate: benchGate,
 }
 const asked = process.argv.slice(2)
 const unknown = asked.find(name => !(name in parts))
