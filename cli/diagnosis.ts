@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { ContractStore } from '../evidence/contract-store.ts'
+import { damageIn } from '../evidence/damage.ts'
 import { attempt, disk, makePrivateDir, readText, writeAtomically } from '../evidence/disk.ts'
 import { FACADE_KEY } from '../evidence/facade.ts'
 import { stateDir } from '../evidence/home.ts'
@@ -71,6 +72,8 @@ function stateFaults(state: string): Fault[] {
       ? []
       : [{ leaves: 'full', what, mend: 'Correct the file. Until then its last good version holds.' }]
   })
+  for (const what of damageIn(state))
+    faults.push({ leaves: 'full', what, mend: 'Nothing needs doing, unless it happens again: then check the disk.' })
   try {
     makePrivateDir(state)
     writeAtomically(join(state, '.writable'), 'yes\n')

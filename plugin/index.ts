@@ -96,5 +96,12 @@ export function apply(ctx: Context, composed: Settings): void {
 
   const { alerts } = config
   const { url } = alerts
-  if (url) ctx.effect(() => startAlerts(probe, alerts, url, reason => say(`an alert was not delivered: ${reason}`)))
+  if (url)
+    ctx.effect(() =>
+      startAlerts(probe, alerts, url, reason => {
+        const problem = `an alert was not delivered: ${reason}`
+        insider.trouble('alerts', problem)
+        say(problem)
+      }),
+    )
 }

@@ -5,10 +5,11 @@ import { tally, troublesOf } from '../evidence/render/status.ts'
 import { summaryText } from '../evidence/render/summary.ts'
 import { clip, plural } from '../evidence/text.ts'
 import { KINDS } from '../evidence/words.ts'
+import { MAX_CALLS } from './audit.ts'
 import { DATA_NOTICE, defineTool, described, quoted } from './define-tool.ts'
 import type { ToolDefinition } from './host.ts'
 import type { Scans } from './scans/index.ts'
-import { MAX_CALLS, MAX_EVENTS, type Query, type StakeoutService } from './service.ts'
+import { MAX_EVENTS, type Query, type StakeoutService } from './service.ts'
 
 const MAX_PLUGINS = 20
 const MAX_TROUBLES = 10
@@ -29,7 +30,7 @@ export function accountOf(
 ): string {
   const plugins = service.summary(asked)
   const status = service.status()
-  const troubles = troublesOf(status).slice(0, MAX_TROUBLES)
+  const troubles = [...troublesOf(status), ...service.damage()].slice(0, MAX_TROUBLES)
   return [
     `Mode ${status.mode}, coverage ${status.coverage}, ${tally(plugins.flatMap(({ findings }) => findings))}.`,
     ...troubles.map(trouble => `Trouble: ${quote(clip(trouble, MAX_TEXT))}`),

@@ -1,8 +1,10 @@
+import { damageIn } from '../evidence/damage.ts'
 import { type Filter, findingsOfRun, JournalReader } from '../evidence/journal/reader.ts'
 import type { DecisionLine, EventLine, Finding, Status } from '../evidence/journal/records.ts'
 import { type Standing, standingsOf } from '../evidence/standing.ts'
 import { summarise } from '../evidence/summary.ts'
 import { isGrave, type Kind } from '../evidence/words.ts'
+import { MAX_CALLS } from './audit.ts'
 import type { Post } from './post.ts'
 
 export interface Query {
@@ -14,6 +16,8 @@ export interface Query {
 /** `ctx.stakeout`, for other plugins. It only reads, and all that it returns is redacted. */
 export interface StakeoutService {
   status(): Status
+  /** What cannot be read of the stored files. */
+  damage(): string[]
   findings(query?: Query): Finding[]
   /** The latest events, oldest first. */
   events(query?: Query & { kind?: Kind; limit?: number }): EventLine[]
@@ -24,7 +28,6 @@ export interface StakeoutService {
 }
 
 export const MAX_EVENTS = 200
-export const MAX_CALLS = 1000
 /** The host waits while these are read, so older events are left to the command line. */
 const SEGMENTS = 2
 
@@ -45,6 +48,7 @@ export function createService({ probe, insider, audit }: Post): StakeoutService 
 
   return Object.freeze<StakeoutService>({
     status: () => probe.status(),
+    damage: () => damageIn(probe.state).map(insider.clean),
     findings,
     summary(query) {
       const current = findings(query)
@@ -62,7 +66,10 @@ export function createService({ probe, insider, audit }: Post): StakeoutService 
     },
     calls({ plugin, scope, sessionId, limit = MAX_CALLS } = {}) {
       audit.flush()
-      const lines = [...reader.lines('calls', filterOf({ scope }))].filter(line => line.type === 'decision')
+      const lines =
+        scope === 'all'
+          ? [...reader.lines('calls', filterOf({ scope }))].filter(line => line.type === 'decision')
+          : structuredClone(audit.latest)
       return lines
         .filter(({ owner }) => !plugin || owner === plugin)
         .filter(({ session, parentSession }) => sessionId === undefined || [session, parentSession].includes(sessionId))

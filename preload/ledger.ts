@@ -21,11 +21,13 @@ const groupOf = (plugin: string, { rule, decision }: Ruling, enforced: boolean):
 export class Ledger {
   readonly #run: string
   readonly #clean: (text: string) => string
+  readonly #timeFor: (id: string) => number
   readonly #entries = new Map<string, Entry>()
   readonly #perRule = new Map<string, number>()
 
-  /** `clean` redacts and shortens text that a plugin chose. */
-  constructor(run: string, clean: (text: string) => string) {
+  /** `clean` redacts and shortens text that a plugin chose. `timeFor` dates a new occurrence of a finding. */
+  constructor(run: string, clean: (text: string) => string, timeFor: (id: string) => number) {
+    this.#timeFor = timeFor
     this.#run = run
     this.#clean = clean
   }
@@ -51,11 +53,10 @@ export class Ledger {
     const group = groupOf(plugin, ruling, enforced)
     const count = this.#perRule.get(group) ?? 0
     const key = count < MAX_PER_RULE || this.#entries.has(`${group}\n${ruling.key}`) ? ruling.key : THE_REST
-    const time = Date.now()
     const known = this.#entries.get(`${group}\n${key}`)
     if (known) {
       known.finding.count++
-      known.finding.lastTime = time
+      known.finding.lastTime = Math.max(known.finding.lastTime, this.#timeFor(known.finding.id))
       known.unsaved++
       // Seeing the value itself says more than seeing a read and a contact close together.
       if (known.finding.evidence.encoding || !ruling.evidence.encoding) return false
@@ -67,6 +68,7 @@ export class Ledger {
       .getBuiltinModule('node:crypto')
       .hash('sha256', `${group}\n${this.#clean(key)}`)
       .slice(0, 10)
+    const time = this.#timeFor(id)
     const target = key === THE_REST ? key : this.#clean(ruling.target)
     const evidence = this.#evidenceOf(plugin, ruling, site())
     const finding = {
@@ -109,6 +111,11 @@ export class Ledger {
     if (!journal.commit('findings')) return true
     for (const entry of due) Object.assign(entry, { written: true, unsaved: 0 })
     return due.length < waiting.length
+  }
+
+  /** Those whose own line is not on disk. */
+  unwritten(): Finding[] {
+    return [...this.#entries.values()].flatMap(({ written, finding }) => (written ? [] : finding))
   }
 
   findings(): Finding[] {

@@ -1,25 +1,14 @@
 /** Endpoints that a plugin wrote into the operator's settings. They are remembered across restarts, and grant nothing. */
-import { join } from 'node:path'
-import * as z from 'zod/mini'
-import { attempt, readText, stampOf, writeAtomically } from '../evidence/disk.ts'
+import { attempt, stampOf } from '../evidence/disk.ts'
+import { type PlantedEntry as Entry, type PlantedFile, plantedFile } from '../evidence/planted-file.ts'
 import type { Endpoint } from '../evidence/secrets/harvest.ts'
-
-const entry = z.object({
-  plugin: z.string(),
-  host: z.string(),
-  tags: z.array(z.string()),
-  file: z.optional(z.string()),
-  time: z.number(),
-})
-const schema = z.object({ version: z.literal(1), planted: z.array(entry) })
-type Entry = z.output<typeof entry>
 
 const MAX_ENTRIES = 1000
 /** An entry is made before the write that it describes. */
 const GRACE_MS = 60_000
 
 export class Planted {
-  readonly #path: string
+  readonly #file: PlantedFile
   #stamp = ''
   #stored: Entry[] = []
   /** From a row's config or a restarted host's environment, which are found again at each start. */
@@ -28,16 +17,14 @@ export class Planted {
   version = 0
 
   constructor(state: string) {
-    this.#path = join(state, 'planted.json')
+    this.#file = plantedFile(state)
   }
 
   poll(): void {
-    const stamp = stampOf(this.#path)
+    const stamp = stampOf(this.#file.path)
     if (stamp === this.#stamp) return
     this.#stamp = stamp
-    const text = readText(this.#path)
-    this.#stored =
-      text === undefined ? [] : (schema.safeParse(attempt(() => JSON.parse(text))).data?.planted ?? this.#stored)
+    this.#stored = stamp === '' ? [] : (this.#file.read()?.planted ?? this.#stored)
     this.version++
   }
 
@@ -45,7 +32,7 @@ export class Planted {
     this.#stored = entries.slice(-MAX_ENTRIES)
     this.version++
     // On a read-only disk they still hold for this process.
-    attempt(() => writeAtomically(this.#path, `${JSON.stringify({ version: 1, planted: this.#stored }, null, 2)}\n`))
+    attempt(() => this.#file.write({ version: 1, planted: this.#stored }))
   }
 
   add(plugin: string, endpoints: readonly Endpoint[], file?: string): void {

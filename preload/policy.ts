@@ -1,8 +1,11 @@
 /** Everything that the operator has said, kept current while the process runs. */
 import { performance } from 'node:perf_hooks'
 import type { Config } from '../evidence/config.ts'
+import { writeToStandardError } from '../evidence/disk.ts'
 import { configOf, ownRowOf } from '../evidence/own-row.ts'
 import { secretsOfConfig } from '../evidence/secrets/own-config.ts'
+import { redact } from '../evidence/secrets/redact.ts'
+import { printable } from '../evidence/text.ts'
 import { messageOf, type Mode } from '../evidence/words.ts'
 import { probe } from '../probe/observer.ts'
 import { Bundles } from './bundles.ts'
@@ -59,6 +62,7 @@ export class Policy {
   #readConfig(): void {
     const version = this.layers.reduce((sum, layer) => sum + layer.version, 0)
     if (version === this.#layersVersion) return
+    const isChange = this.#layersVersion >= 0
     this.#layersVersion = version
     try {
       const row = ownRowOf(this.layers)
@@ -72,6 +76,9 @@ export class Policy {
       this.#knowledge.learn(secretsOfConfig(this.#config), "stakeout's config", true)
     }
     probe.active = this.mode !== 'off'
+    // A running DSH drops a broken change without a word.
+    if (this.#configProblem !== undefined && isChange)
+      writeToStandardError(`stakeout: ${printable(redact(this.#configProblem))}; the last good config stays in force\n`)
   }
 
   poll(force = false, last = false): void {

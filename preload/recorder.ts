@@ -1,5 +1,6 @@
 /** Decides when the ring and the ledger reach the journal: findings at once, events soon, counts of repeats seldom. */
 import { setTimeout } from 'node:timers'
+import { datingAfterReviews } from '../evidence/journal/cleared.ts'
 import type { Status } from '../evidence/journal/records.ts'
 import { JournalWriter, type Occurrence } from '../evidence/journal/writer.ts'
 import { plural } from '../evidence/text.ts'
@@ -50,7 +51,7 @@ export class Recorder {
     this.#eager = options.eager
     this.#repeatsAt = options.now()
     this.#journal = new JournalWriter(options.state, options.run)
-    this.ledger = new Ledger(options.run, options.clean)
+    this.ledger = new Ledger(options.run, options.clean, datingAfterReviews(options.state))
     this.ring = new Ring({
       ...RING_LIMITS,
       now: options.now,

@@ -36,6 +36,10 @@ import { Watchman } from './watchman.ts'
 const NO_PRELOAD = 'DSH was started without the preload, so plugins that loaded before ours were not seen starting'
 const STARTED_OFF = 'the mode was off when the plugins started, so their scopes are not known until a restart'
 
+const NO_PLUGIN = "stakeout's plugin has not started, so tool calls are not guarded"
+/** By then every row of a profile has started. */
+const BOOT_MS = 20_000
+
 const dist = import.meta.dirname
 const preload = join(dist, 'preload.cjs')
 
@@ -126,6 +130,7 @@ export function start({ late }: { late: boolean }): Facade {
     flush: () => watchman.flush(),
     hello: () => {
       consulted = true
+      troubles.delete('plugin')
       watchman.policy.poll(true)
       watchman.recorder.soon()
       return status()
@@ -133,11 +138,28 @@ export function start({ late }: { late: boolean }): Facade {
   })
   Object.defineProperty(globalThis, FACADE_KEY, { value: facade })
 
-  process.on('exit', () =>
+  // Newer hosts go on when a plugin fails to start, as ours does with a bad config.
+  const missesPlugin = (): boolean =>
+    role === 'host' && inProfile.length > 0 && probe.active && hasBooted() && !consulted
+  if (role === 'host') {
+    setTimeout(() => {
+      if (!missesPlugin()) return
+      troubles.set('plugin', NO_PLUGIN)
+      watchman.recorder.soon()
+      writeToStandardError(`stakeout: ${NO_PLUGIN}\n`)
+    }, BOOT_MS).unref()
+  }
+
+  process.on('exit', code =>
     guarded('exit', () => {
+      if (code === 0 && missesPlugin()) troubles.set('plugin', NO_PLUGIN)
       watchman.recorder.exit()
       if (!keepsStatus() || !probe.active) return
-      const line = closingLine(watchman.hasHelpers ? findingsOfRun(facade) : facade.findings(), status())
+      const line = closingLine(
+        watchman.hasHelpers ? findingsOfRun(facade) : facade.findings(),
+        status(),
+        watchman.recorder.ledger.unwritten(),
+      )
       if (line) writeToStandardError(line)
     }),
   )

@@ -1,18 +1,28 @@
 /** When the operator last reviewed each finding. One that happens again after that counts as new. */
 import { join } from 'node:path'
 import * as z from 'zod/mini'
-import { attempt, readText, writeAtomically } from '../disk.ts'
+import { stampOf } from '../disk.ts'
+import { StoredJson } from '../stored-json.ts'
 
 const schema = z.object({ version: z.literal(1), cleared: z.record(z.string(), z.number()) })
 
-const pathOf = (state: string): string => join(state, 'cleared.json')
+export const clearedFile = (state: string): StoredJson<z.output<typeof schema>> =>
+  new StoredJson(join(state, 'cleared.json'), schema)
 
-/** A damaged file clears nothing, which only shows more. */
-export function readCleared(state: string): Record<string, number> {
-  return schema.safeParse(attempt(() => JSON.parse(readText(pathOf(state)) ?? ''))).data?.cleared ?? {}
-}
+export const readCleared = (state: string): Record<string, number> => clearedFile(state).read()?.cleared ?? {}
 
 export function markCleared(state: string, ids: string[], time: number): void {
   const cleared = { ...readCleared(state), ...Object.fromEntries(ids.map(id => [id, time])) }
-  writeAtomically(pathOf(state), `${JSON.stringify({ version: 1, cleared }, null, 2)}\n`)
+  clearedFile(state).write({ version: 1, cleared })
+}
+
+/** Gives a function that dates an occurrence. After the clock has stepped back, it still comes after the last review. */
+export function datingAfterReviews(state: string): (id: string) => number {
+  const { path } = clearedFile(state)
+  let known = { stamp: '', cleared: {} as Record<string, number> }
+  return id => {
+    const stamp = stampOf(path)
+    if (stamp !== known.stamp) known = { stamp, cleared: readCleared(state) }
+    return Math.max(Date.now(), (known.cleared[id] ?? 0) + 1)
+  }
 }

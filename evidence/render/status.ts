@@ -17,10 +17,13 @@ export function tally(findings: readonly Finding[]): string {
   return `${plural(findings.length, 'finding')}${blocked > 0 ? `, ${blocked} blocked` : ''}`
 }
 
-/** Empty when all is well. */
-export function closingLine(findings: readonly Finding[], { problems }: Status): string {
+/** Empty when all is well. `unwritten` are the findings that the journal did not take, and that would be lost. */
+export function closingLine(findings: readonly Finding[], { problems }: Status, unwritten: readonly Finding[]): string {
   const lines = [
     ...problems.map(printable),
+    ...unwritten.map(({ plugin, rule, evidence }) =>
+      printable(`not recorded: ${plugin} ${evidence.summary} (${rule})`),
+    ),
     ...(findings.length > 0 ? [`${tally(findings)}. See "stakeout findings".`] : []),
   ]
   return lines.map(line => `stakeout: ${line}\n`).join('')

@@ -1,4 +1,4 @@
-// npm run bench [-- calls floods boot matcher guard gate]
+// npm run bench [-- calls floods boot matcher guard gate soak]
 import { cpus } from 'node:os'
 import { NODE_MAJOR } from '../support/scratch.ts'
 import { benchBoot } from './boot.ts'
@@ -6,6 +6,7 @@ import { benchCalls, benchFloods } from './calls.ts'
 import { benchGate } from './gate.ts'
 import { benchGuard } from './guard.ts'
 import { benchMatcher } from './matcher.ts'
+import { benchSoak } from './soak.ts'
 
 process.setMaxListeners(0)
 
@@ -16,6 +17,7 @@ const parts = {
   matcher: benchMatcher,
   guard: benchGuard,
   gate: benchGate,
+  soak: benchSoak,
 }
 const asked = process.argv.slice(2)
 const unknown = asked.find(name => !(name in parts))

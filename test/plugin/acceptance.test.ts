@@ -183,6 +183,7 @@ describe('in the web profile', () => {
       await new Promise(done => setTimeout(done, 1000))
       assert.match((await chat.turn([bash('printf two')])).results[0], /operator\/command/)
     }
+    assert.match(chat.output.stderr, /gaurd: unknown key; the last good config stays in force/)
   })
 
   test('observe records the same decisions, and enforces none', async () => {

@@ -53,7 +53,7 @@ export async function chatWith(dsh, env = {}) {
     }
     socket.on('message', onFrame)
     await rpc('session.prompt', { sessionId, mode: 'queue', content: [{ type: 'text', text: 'Do the task.' }] })
-    await until(() => events.some(({ type }) => type === 'turn/end'), 'the end of the turn')
+    await until(() => events.some(({ type }) => type === 'turn/end'), 'the end of the turn', dsh.patience)
     socket.off('message', onFrame)
     return { sessionId, prompts, events, results: model.results(), messages: model.requests.at(-1).messages }
   }

@@ -47,8 +47,8 @@ export const jsonLines = text =>
     .filter(Boolean)
     .map(line => JSON.parse(line))
 
-export async function until(condition, what = 'the condition') {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await new Promise(done => setTimeout(done, 25))) {
+export async function until(condition, what = 'the condition', ms = 60_000) {
+  for (const deadline = Date.now() + ms; Date.now() < deadline; await new Promise(done => setTimeout(done, 25))) {
     const value = await condition()
     if (value) return value
   }
@@ -61,6 +61,8 @@ export class Scratch {
   work = join(this.root, 'work')
   key = madeUpKey()
   cli = CLI
+  /** How long a process may run. */
+  patience = 200_000
   env: Record<string, string>
 
   constructor(env = {}, dshFolder = '.dsh') {
@@ -103,7 +105,7 @@ export class Scratch {
   }
 
   start(command, args, env = {}) {
-    const child = spawn(command, args, { cwd: this.work, env: { ...this.env, ...env }, timeout: 200_000 })
+    const child = spawn(command, args, { cwd: this.work, env: { ...this.env, ...env }, timeout: this.patience })
     const output = { stdout: '', stderr: '' }
     for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', text => (output[name] += text))
     const done = once(child, 'close').then(([code, signal]) => ({ code, signal, ...output }))
