@@ -73,7 +73,7 @@ export function registrableDomain(host: string): string {
 const ENCRYPTED_SCHEME = /^(?:https|wss|ftps|sftp|ssh|rediss|amqps|mqtts|mongodb\+srv|git\+(?:https|ssh)):$/
 
 export function destinationOfUrl(text: string): Destination | undefined {
-  const url = /^[a-z][a-z\d+.-]*:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined
+  const url = /^[a-z][a-z\d+.-]*:\/\//i.test(text) ? URL.parse(text) : undefined
   if (!url?.hostname) return undefined
   const encrypted = ENCRYPTED_SCHEME.test(url.protocol)
   return { host: normalHost(url.hostname), port: Number(url.port) || (encrypted ? 443 : 80), encrypted }

@@ -47,7 +47,15 @@ const jsTag = { tag: 'tag:yaml.org,2002:js', resolve: (text: string): JsExpressi
 export function parseYaml(text: string, origin: string): unknown {
   const document = library('yaml').parseDocument(text, { customTags: [jsTag] })
   const [error] = document.errors
-  if (!error) return document.toJS()
+  if (!error) {
+    try {
+      return document.toJS()
+    } catch {
+      throw new UserError(
+        `${origin}: an alias has no anchor, or repeats too often. Put a value that starts with * in quotes.`,
+      )
+    }
+  }
   const cause = error.code.toLowerCase().replaceAll('_', ' ')
   throw new UserError(`${origin}: line ${error.linePos?.[0].line ?? 1} is not valid YAML (${cause})`)
 }
