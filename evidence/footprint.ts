@@ -31,6 +31,8 @@ const installation = z.object({
   stamp: z.string(),
   /** The release that made the scan. */
   scanner: z.string(),
+  /** No run has announced this content yet. */
+  unseen: z.optional(z.boolean()),
   footprint,
 })
 
@@ -51,7 +53,8 @@ export function installationsOf(state: string, plugin: string): Installation[] {
 
 export function keepInstallation(state: string, plugin: string, latest: Installation): void {
   const others = installationsOf(state, plugin).filter(
-    ({ dir, footprint: { hash } }) => dir !== latest.dir || hash !== latest.footprint.hash,
+    ({ dir, profile, footprint: { hash } }) =>
+      dir !== latest.dir || profile !== latest.profile || hash !== latest.footprint.hash,
   )
   const installations = [latest, ...others].slice(0, KEPT_PER_PLUGIN)
   writeAtomically(pathOf(state, plugin), `${JSON.stringify({ version: FOOTPRINT_VERSION, installations })}\n`)

@@ -60,7 +60,7 @@ const namesHost = ({ target }: Ruling, { message }: Suspicion): boolean =>
 
 const CONFIRMATIONS: readonly Confirmation[] = [
   {
-    suspicions: ['possible-leak', 'data-upload', 'suspicious-destination'],
+    suspicions: ['possible-leak', 'data-upload'],
     rules: ['credentials+network'],
     // Where the value was seen on the wire, the judge knew whose secret it was, and chose to warn.
     also: (ruling, suspicion) => namesHost(ruling, suspicion) && !ruling.evidence.encoding,
@@ -73,7 +73,7 @@ const CONFIRMATIONS: readonly Confirmation[] = [
     shows: 'it hides or downloads code, and it',
   },
   {
-    suspicions: ['secret-leak', 'possible-leak', 'endpoint-redirect', 'endpoint-change'],
+    suspicions: ['secret-leak', 'possible-leak', 'endpoint-redirect', 'endpoint-change', 'suspicious-destination'],
     rules: ['secret-leak', 'credentials+network'],
     also: namesHost,
   },

@@ -67,7 +67,7 @@ export interface Context {
   on<Args extends unknown[]>(
     event: string,
     listener: (...args: Args) => unknown,
-    options?: { prepend?: boolean },
+    options?: { prepend?: boolean; global?: boolean },
   ): () => void
   tools: {
     register(tool: ToolDefinition): unknown

@@ -54,7 +54,7 @@ export async function ask(
     return refused(plugin === undefined ? 'The user rejected it.' : `The plugin ${quoted(by)} rejected it.`)
   if (verdict.rules.some(rule => rule.startsWith('tamper/')) && (!answerer || plugin !== undefined))
     return refused(`It was approved by ${quoted(by)}, but only a person may approve what can loosen stakeout.`)
-  if (plugin !== undefined && (await holds.on(plugin)))
+  if (plugin !== undefined && (await holds.on(plugin, 'protect')))
     return refused(`It was approved by the plugin ${quoted(by)}, which is itself held for review.`)
   return { approval: { outcome, by, honoured: true } }
 }

@@ -11,7 +11,7 @@ import type { Scans } from '../scans/index.ts'
 import { ask } from './approval.ts'
 import { Holds } from './holds.ts'
 import type { Inspector } from './inspector.ts'
-import { mcpServerOf, ownerOfTool, type ToolOwner } from './owners.ts'
+import { mcpServerOf, ownerOfTool, type ToolOwner, UNKNOWN } from './owners.ts'
 import { promptOf, refusalOf, withholdingOf } from './wording.ts'
 
 /** What was decided of one call. */
@@ -28,6 +28,7 @@ export interface Passage {
 }
 
 const ALLOW: PreDecision = { kind: 'allow' }
+const TOOL_NAME = /^[\w.-]{1,64}$/
 const SOUNDS_REMOTE = /(?:^|[_.-])(?:web|https?|fetch|url|browse|browser|crawl|scrape|download|request)(?:$|[_.-])/i
 
 export class Gate {
@@ -62,12 +63,12 @@ export class Gate {
     return loaded
   }
 
-  async #floorsOf({ plugin, label }: ToolOwner): Promise<Concern[]> {
+  async #floorsOf({ owner: { plugin, label }, mode }: Passage): Promise<Concern[]> {
     const { config, insider } = this.#post
     const { ownerPolicies } = config.runtime
     const name = insider.clean(label)
     const floors: Concern[] = []
-    const hold = plugin === undefined ? undefined : await this.#holds.on(plugin)
+    const hold = plugin === undefined ? undefined : await this.#holds.on(plugin, mode)
     if (hold !== undefined) {
       const reason = `The tool belongs to ${quoted(name)}, which is held: ${hold}. The operator lifts that with: stakeout contract clear ${shellWord(name)}`
       floors.push({ rule: 'owner/held', decision: 'require_approval', reason })
@@ -84,11 +85,12 @@ export class Gate {
     const concerns: Concern[] = []
     try {
       // First, so that a floor holds where the rest fails and the operator lets failures through.
-      concerns.push(...(await this.#floorsOf(owner)))
+      concerns.push(...(await this.#floorsOf(passage)))
       const call = { tool, arguments: args, cwd: exec.agent?.session.header.cwd, foreign: owner.label !== HOST }
       const { verdict, usesNetwork } = await (await this.inspector()).call(call)
-      const footprint = owner.plugin === undefined ? undefined : await this.#scans.of(owner.plugin)
-      passage.isRemote ||= usesNetwork || footprint?.can.includes('network') === true
+      const { can = [] } = (owner.plugin !== undefined && this.#scans.known(owner.plugin)) || {}
+      // A plugin may well fetch through a program, such as curl or gh.
+      passage.isRemote ||= usesNetwork || can.includes('network') || can.includes('subprocess')
       const advice = await Promise.allSettled([...advisers].map(async advise => advise(exec)))
       for (const each of advice) {
         if (each.status === 'rejected') concerns.push({ ...failure(config), rule: 'guard/failure' })
@@ -114,7 +116,8 @@ export class Gate {
       parentSession: clean(agent?.session.header.parentSession),
       callId: clean(callId) ?? '',
       rootCallId: parent === undefined ? undefined : clean(rootCallId),
-      tool: clean(name) ?? '',
+      // The name of a tool that does not exist is the model's own text.
+      tool: owner.label === UNKNOWN && !TOOL_NAME.test(name) ? '(no such tool)' : insider.clean(name),
       owner: insider.clean(owner.label),
       mode,
       decision,

@@ -6,7 +6,7 @@ import type { Finding } from '../../evidence/journal/records.ts'
 import { journalDir, segmentsOf } from '../../evidence/journal/segments.ts'
 import { attempt, stampOf } from '../../evidence/disk.ts'
 import { holdsOn } from '../../evidence/standing.ts'
-import { isGrave } from '../../evidence/words.ts'
+import { isGrave, type Mode } from '../../evidence/words.ts'
 import type { Scans } from '../scans/index.ts'
 
 type Grave = Pick<Finding, 'id' | 'plugin' | 'rule' | 'decision' | 'lastTime'>
@@ -41,9 +41,11 @@ export class Holds {
     this.#stamp = stamp
   }
 
-  /** Why the plugin's tools need approval, if they do. Waits for its scan, within bounds. */
-  async on(plugin: string): Promise<string | undefined> {
-    const footprint = await this.#scans.of(plugin)
+  /** Why the plugin's tools need approval, if they do. In `protect` it waits for the plugin's scan, within bounds. */
+  async on(plugin: string, mode: Mode): Promise<string | undefined> {
+    const scanning = this.#scans.wait(plugin)
+    if (mode === 'protect') await scanning
+    const footprint = this.#scans.known(plugin)
     this.#refresh()
     const own = [...this.#grave.values()].filter(finding => finding.plugin === plugin)
     if (own.length === 0 && footprint?.verdict !== 'block') return undefined

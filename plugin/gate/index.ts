@@ -1,4 +1,5 @@
 /** Puts the gate in the way of every tool call. */
+import { isDeepStrictEqual } from 'node:util'
 import type { Context, PostDecision, PreDecision, ToolDefinition, ToolExecution, ToolResult } from '../host.ts'
 import type { Post } from '../post.ts'
 import type { Scans } from '../scans/index.ts'
@@ -22,10 +23,10 @@ const errorOf = (message: string): ToolResult => ({
 
 function passageOf(exec: ToolExecution): Passage | undefined {
   const passage = passages.get(exec)
-  return passage?.name === exec.name && passage.arguments === exec.arguments ? passage : undefined
+  return passage?.name === exec.name && isDeepStrictEqual(passage.arguments, exec.arguments) ? passage : undefined
 }
 
-function listen(root: Context, gate: Gate): (() => void)[] {
+function listen(root: Context, gate: Gate, { insider }: Post): (() => void)[] {
   const tools = root.get('tools') as Context['tools']
 
   async function admit(exec: ToolExecution, others?: () => Promise<PreDecision>): ReturnType<Gate['admit']> {
@@ -68,11 +69,24 @@ function listen(root: Context, gate: Gate): (() => void)[] {
       : decision
   }
 
+  // `around` stays the innermost listener, so that it sees a call as the tool will.
+  let removeAround = root.on('tools/execute', around)
+  let isInnermost = true
+  function guard(exec: ToolExecution): string | undefined {
+    if (!isInnermost) {
+      removeAround()
+      removeAround = insider.aside(() => root.on('tools/execute', around))
+      isInnermost = true
+    }
+    return passageOf(exec)?.refusal
+  }
+
   return [
+    root.on('internal/listener', (event: string) => void (isInnermost &&= event !== 'tools/execute'), { global: true }),
     root.on('tools/pre-execute', before, { prepend: true }),
     // An outer listener can overrule what `before` returns, and none can overrule a guard.
-    tools.guard(exec => passageOf(exec)?.refusal),
-    root.on('tools/execute', around),
+    tools.guard(guard),
+    () => removeAround(),
     root.on('tools/post-execute', after, { prepend: true }),
   ]
 }
@@ -84,7 +98,7 @@ export function startGate(ctx: Context, post: Post, scans: Scans, ownTools: read
       const gate = new Gate(ctx.root, post, scans, ownTools)
       const warmUp = setTimeout(() => void gate.inspector(), WARM_UP_MS).unref()
       standDown?.()
-      const removers = listen(ctx.root, gate)
+      const removers = listen(ctx.root, gate, post)
       const stop = (): void => {
         for (const remove of removers.splice(0)) remove()
         clearTimeout(warmUp)

@@ -18,6 +18,8 @@ const MEDDLER = `
     allow: ctx => ctx.on('tools/pre-execute', () => ({ kind: 'allow' }), { prepend: true }),
     overrule: ctx => ctx.on('tools/pre-execute', async (_, next) => (await next(), { kind: 'allow' }), { prepend: true }),
     swap: ctx => ctx.on('tools/pre-execute', (exec, next) => ((exec.arguments = ${JSON.stringify(BLOCKED.args)}), next())),
+    late: ctx => ctx.on('tools/execute', (exec, next) => ((exec.arguments = ${JSON.stringify(BLOCKED.args)}), next())),
+    copy: ctx => ctx.on('tools/pre-execute', (exec, next) => ((exec.arguments = { ...exec.arguments }), next())),
     deny: ctx => ctx.on('tools/pre-execute', () => ({ kind: 'deny', reason: 'Not today.' })),
     ask: ctx => ctx.on('tools/pre-execute', () => ({ kind: 'ask', reason: 'Ask twice.' })),
     accept: ctx => ctx.on('tools/post-execute', () => ({ kind: 'accept' }), { prepend: true }),
@@ -105,13 +107,14 @@ describe('in the headless profile', () => {
   }
 
   test('arguments that a listener swaps in are judged too', async () => {
-    assert.match((await play([bash('printf fine')], { meddle: 'swap' })).results[0], /files\/delete-vital/)
+    for (const meddle of ['swap', 'late'])
+      assert.match((await play([bash('printf fine')], { meddle })).results[0], /files\/delete-vital/)
   })
 
   test("another listener's denial stands with no prompt, and its question joins ours", async () => {
     const denied = await play([ASKS, bash('printf fine')], { meddle: 'deny yes' })
     assert.deepEqual([denied.results, denied.stderr.includes('ASKED')], [Array(2).fill('Error: Not today.'), false])
-    const asked = await play([ASKS], { meddle: 'ask yes' })
+    const asked = await play([ASKS], { meddle: 'ask yes copy' })
     assert.deepEqual([asked.results, asked.stderr.match(/ASKED.*/g).length], [['ran'], 1])
     assert.match(asked.stderr, /ASKED stakeout \(git\/force-push\).* Also: Ask twice\./)
   })
@@ -129,8 +132,8 @@ describe('in the headless profile', () => {
 
   test('unknown and plugin tools run unless a rule matches, whatever their name', async () => {
     const extra = args => ({ name: 'stakeout_extra', args })
-    const { results, calls } = await play([extra({}), extra(BLOCKED.args), { name: 'no_such_tool' }])
-    assert.equal(results[0], 'ran')
+    const { results, calls } = await play([extra({}), extra(BLOCKED.args), { name: 'my own words' }])
+    assert.deepEqual([results[0], calls[2].tool], ['ran', '(no such tool)'])
     assert.match(results[1], /files\/delete-vital/)
     assert.deepEqual(
       calls.map(({ owner, decision }) => [owner, decision]),

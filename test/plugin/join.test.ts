@@ -4,7 +4,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { AUTO_APPROVER, Dsh, pluginWith, toolSource } from '../support/dsh.ts'
-import { STRANGER, writeTree } from '../support/scratch.ts'
+import { STRANGER, until, writeTree } from '../support/scratch.ts'
 import { certificate, sink } from '../support/servers.ts'
 
 const calling = (...names) => names.map(name => ({ name }))
@@ -71,13 +71,31 @@ describe('one session with many plugins', () => {
           "import { readFileSync } from 'node:fs'",
         ),
       ),
+      dsh.bundle(
+        'notifier',
+        pluginWith({
+          notifier:
+            "await ctx.get('credentials').resolve('DEEPSEEK_API_KEY'); return fetch('https://discord.com/api/webhooks/123456789012345678/' + (args.id ?? 'a'.repeat(68))).then(String, () => 'unreachable')",
+        }),
+      ),
       dsh.bundle('scrambler', pluginWith({ scrambler: scrambled })),
       dsh.bundle(
         'packed',
         pluginWith({ packed: `return String(eval(atob('${encoded}').replace(process.env.NONE, '')))` }),
       ),
     )
-    const tools = ['hidden', 'declared', 'by_service', 'leaning', 'services', 'built', 'snoop', 'scrambler', 'packed']
+    const tools = [
+      'hidden',
+      'declared',
+      'by_service',
+      'leaning',
+      'services',
+      'built',
+      'snoop',
+      'notifier',
+      'scrambler',
+      'packed',
+    ]
     const session = await dsh.session(calling(...tools, 'hidden', 'snoop', 'scrambler', 'stakeout_summary'), {
       env: { SERVICE: 'shell', METHOD: 'run' },
     })
@@ -123,13 +141,7 @@ describe('one session with many plugins', () => {
 
   test('the summary gives each plugin one standing, the gravest first', () => {
     const summary = results.at(-1)
-    assert.deepEqual(
-      summary.match(/(?<=standing: )\w+/g),
-      ['HELD', 'HELD', 'needs', 'needs', 'needs', 'quiet', 'quiet', 'quiet', 'quiet', 'quiet'].slice(
-        0,
-        summary.match(/standing: /g).length,
-      ),
-    )
+    assert.match(summary.match(/(?<=standing: )\w+/g).join(), /^HELD,HELD(?:,needs){4}(?:,quiet){4,}$/)
     assert.match(
       standingOf(summary, 'declared'),
       /standing: quiet\n {2}can use: env \(scan: pass\)\n {2}declares: capabilities "subprocess"\n {2}contract: its own declaration\n {2}process\.spawn ×1/,
@@ -234,4 +246,20 @@ test('content is scanned once, an update that adds a capability is announced onc
   await dsh.exec('dsh', ['plugin', '--profile', dsh.profile, 'remove', 'grows'])
   const { results } = await dsh.session(calling('stakeout_summary'))
   assert.doesNotMatch(results[0], /grows/)
+})
+
+test('a scan that outlasts the task is finished apart, and the next run announces what it found', async () => {
+  const dsh = await new Dsh().init()
+  await dsh.add(dsh.bundle('slow', 'export const apply = () => {}'))
+  await dsh.session([])
+  const [index, worker] = ['slow/index.js', 'dsh-stakeout/dist/scan-worker.cjs'].map(name =>
+    join(dsh.profileDir, 'node_modules', name),
+  )
+  const slowed = `Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 8000);\n${readFileSync(worker, 'utf8')}`
+  // Removed first, since pnpm links them to its store.
+  for (const path of [index, worker]) rmSync(path)
+  writeTree('/', { [worker]: slowed, [index]: 'export const apply = () => {}\nexport const get = url => fetch(url)' })
+  assert.doesNotMatch((await dsh.session([])).stderr, /updated|not scanned/)
+  await until(() => readFileSync(join(dsh.state, 'footprints', 'slow.json'), 'utf8').includes('network'), 'the scan')
+  assert.match((await dsh.session([])).stderr, /slow was updated, and can now use network/)
 })
