@@ -58,7 +58,7 @@ export class Summariser {
   /** Plugins with blocks come first, then those with warnings. */
   finish(findings: readonly Finding[]): PluginSummary[] {
     for (const finding of findings) this.#of(finding.plugin).findings.push(finding)
-    return [...this.#plugins.values()].sort((a, b) => weightOf(b) - weightOf(a) || a.plugin.localeCompare(b.plugin))
+    return [...this.#plugins.values()].sort((a, b) => weightOf(b) - weightOf(a) || (a.plugin < b.plugin ? -1 : 1))
   }
 }
 

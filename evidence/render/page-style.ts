@@ -13,6 +13,7 @@ p { margin: .4rem 0 }
 table { border-collapse: collapse; width: 100%; font-size: .92rem }
 th, td { text-align: left; vertical-align: top; padding: .12rem 1rem .12rem 0 }
 th { color: var(--soft); font-weight: 500 } th[scope=row] { width: 9rem }
+td ul { margin: 0 0 .3rem; padding: 0; list-style: none; color: var(--soft); font: .82rem/1.6 ui-monospace, monospace }
 .rows { overflow-x: auto } .rows th { white-space: nowrap } .rows td { min-width: 7rem }
 .rows th, .rows td { padding-block: .35rem } .rows tbody tr { border-top: 1px solid var(--line) }
 .rows .number { min-width: 0; text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; padding-right: 1.6rem }
@@ -24,5 +25,6 @@ figure i { flex: 1; min-height: 1px; border-radius: 2px 2px 0 0; background: var
 details { margin: .7rem 0; border-left: .3rem solid var(--tone); break-inside: avoid }
 summary { cursor: pointer; font-weight: 600 }
 pre { white-space: pre-wrap; background: #8882; padding: .5rem; border-radius: .3rem }
+@media (max-width: 40rem) { th[scope=row] { width: 5.5rem } figure div { gap: 1px } }
 @media print { * { print-color-adjust: exact } }
 `

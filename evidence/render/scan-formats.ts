@@ -38,6 +38,12 @@ function columns(indent: string, rows: readonly Cell[][], head: string[][] = [])
   return texts.map(row => indent + row.map(pad).join('  ').trimEnd())
 }
 
+const factLines = (indent: string, facts: readonly Fact[]): string[] =>
+  columns(
+    indent,
+    facts.flatMap(([label, value, items = []]) => [[label, value], ...items.map(item => ['', `  ${item}`])]),
+  )
+
 export function asTerminalText(blocks: readonly Block[], colour: boolean): string {
   const paint = (format: Parameters<typeof styleText>[0], text: string): string =>
     colour ? styleText(format, printable(text), { validateStream: false }) : printable(text)
@@ -52,9 +58,9 @@ export function asTerminalText(blocks: readonly Block[], colour: boolean): strin
       case 'paragraph':
         return [...(index === blocks.length - 1 ? [''] : []), printable(block.text)]
       case 'facts':
-        return columns('  ', block.rows)
+        return factLines('  ', block.rows)
       case 'figures':
-        return ['', ...columns('  ', block.items)]
+        return ['', ...factLines('  ', block.items)]
       case 'table':
         return columns('  ', block.rows, [block.head]).map((line, row) => (row === 0 ? paint('dim', line) : line))
       case 'chart':
@@ -65,7 +71,7 @@ export function asTerminalText(blocks: readonly Block[], colour: boolean): strin
           `    ${printable(block.message)}`,
           ...(block.code ? [`    ${paint('dim', `| ${block.code}`)}`] : []),
           ...block.steps.map(step => `    > ${printable(step)}`),
-          ...columns('    ', block.rows ?? []),
+          ...factLines('    ', block.rows ?? []),
         ]
     }
   })
@@ -81,8 +87,13 @@ const markdown = (text: string): string =>
       '\\$&',
     )
 
-const markdownFacts = (rows: readonly [string, Cell][]): string =>
-  rows.map(([label, value]) => `- **${markdown(label)}**: ${markdown(cellText(value))}`).join('\n')
+const markdownFacts = (rows: readonly Fact[]): string =>
+  rows
+    .flatMap(([label, value, items = []]) => [
+      `- **${markdown(label)}**: ${markdown(cellText(value))}`,
+      ...items.map(item => `  - ${markdown(item)}`),
+    ])
+    .join('\n')
 
 const markdownRow = (cells: readonly Cell[]): string => `| ${cells.map(cell => markdown(cellText(cell))).join(' | ')} |`
 
@@ -127,8 +138,13 @@ export function asMarkdown(blocks: readonly Block[]): string {
 const html = (cell: Cell): string =>
   printable(cellText(cell)).replace(/[&<>"']/g, character => `&#${character.charCodeAt(0)};`)
 
-const htmlFacts = (rows: readonly Fact[]): string =>
-  `<table>${rows.map(([label, value]) => `<tr><th scope="row">${html(label)}</th><td>${html(value)}</td></tr>`).join('')}</table>`
+function htmlFacts(facts: readonly Fact[]): string {
+  const rows = facts.map(([label, value, items]) => {
+    const list = items ? `<ul>${items.map(item => `<li>${html(item)}</li>`).join('')}</ul>` : ''
+    return `<tr><th scope="row">${html(label)}</th><td>${html(value)}${list}</td></tr>`
+  })
+  return `<table>${rows.join('')}</table>`
+}
 
 function htmlTable(head: readonly string[], rows: readonly Cell[][]): string {
   const row = (tag: 'th' | 'td', cells: readonly Cell[]): string =>

@@ -99,16 +99,17 @@ function findingBlock(finding: ReportFinding, merged: boolean): Block {
 
 function pluginBlocks({ plugin, did, shed, blindSpot, findings, ...standing }: Digest['plugins'][number]): Block[] {
   const { level, why = [], scan, contract } = standing
-  const doings = KINDS.map((kind): [string, string | undefined] => {
+  const doings = KINDS.flatMap((kind): [string, string, string[]][] => {
     const doing = did[kind]
-    const targets = doing?.targets.map(target => clip(target, MAX_TARGET)).join(', ')
-    return [kind, doing && `${plural(doing.calls, 'call')}: ${targets}${doing.more ? ', …' : ''}`]
+    if (!doing) return []
+    const targets = doing.targets.map(target => clip(target, MAX_TARGET))
+    return [[kind, plural(doing.calls, 'call'), doing.more ? [...targets, '…'] : targets]]
   })
   return [
     { kind: 'subheading', text: plugin },
     ...facts([
       level
-        ? ['standing', [level, why.map(({ text }) => text).join('; ')].filter(Boolean).join(': ')]
+        ? ['standing', why.length > 0 ? `${level} (${why.map(({ text }) => text).join('; ')})` : level]
         : ['open findings', [...new Set(findings.map(({ rule }) => rule))].join(', ')],
       [
         'can use',

@@ -1,5 +1,4 @@
 /** A report as SARIF 2.1.0: a result for each finding, and for each kind of tool call that was not simply allowed. */
-import { createHash } from 'node:crypto'
 import type { Location, Log, Result } from 'sarif'
 import manifest from '../../package.json' with { type: 'json' }
 import { publicFinding, verdictWord } from '../render/journal.ts'
@@ -78,7 +77,7 @@ function rulingResult(ruled: Ruled): Result {
     message: message(`${outcomeWord(ruled)}: a ${phase} of the tool ${tool} (${owner}). ${reason}`.trim()),
     locations: [{ ...place, logicalLocations: [{ name: tool, kind: 'function' }] }],
     partialFingerprints: {
-      'stakeoutId/v1': createHash('sha256').update(JSON.stringify(alike)).digest('hex').slice(0, 10),
+      'stakeoutId/v1': Object.values(alike).join(':'),
     },
     occurrenceCount: count,
     provenance: { firstDetectionTimeUtc: isoTime(time), lastDetectionTimeUtc: isoTime(lastTime) },

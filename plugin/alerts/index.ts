@@ -7,6 +7,7 @@ import { SERVICES } from './services.ts'
 import { deliver } from './webhook.ts'
 
 const POLL_MS = 500
+const MAX_WAITING = 100
 /** At shutdown the alerts that wait go as one short burst, at a pace that every service takes. */
 const HURRIED_GAP_MS = 250
 
@@ -32,6 +33,8 @@ export function startAlerts(
   }
 
   function poll(): void {
+    // A failing webhook's retries can outrun its pace. The findings keep until there is room.
+    if (sending.size >= MAX_WAITING) return
     for (const alert of alerter.due(findings(), config, performance.now())) {
       const delivery = deliver(alert, config, url, stop.signal, waitTurn).then(failure => {
         sending.delete(delivery)

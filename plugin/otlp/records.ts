@@ -20,13 +20,15 @@ export type ExportedLine = LineOf<'events' | 'runs'> | DecisionLine
 
 const SEVERITIES: Record<Decision, Severity> = { allow: 'INFO', warn: 'WARN', require_approval: 'WARN', block: 'ERROR' }
 
+/** Half of a surrogate pair is not UTF-8, for which a collector may refuse the whole batch. */
+const wellFormed = <T>(value: T): T | string => (typeof value === 'string' ? value.toWellFormed() : value)
+
 /** Stores index flat attributes, whose names are dotted and in snake case. */
 function flatten(fields: object, prefix: string, attributes: Attributes = {}): Attributes {
   for (const [key, value] of Object.entries(fields)) {
     const name = `${prefix}.${key.replace(/[A-Z]/g, letter => `_${letter.toLowerCase()}`)}`
     if (isRecord(value)) flatten(value, name, attributes)
-    // Half of a surrogate pair is not UTF-8, for which a collector may refuse the whole batch.
-    else if (value !== undefined) attributes[name] = typeof value === 'string' ? value.toWellFormed() : value
+    else if (value !== undefined) attributes[name] = Array.isArray(value) ? value.map(wellFormed) : wellFormed(value)
   }
   return attributes
 }
@@ -65,7 +67,7 @@ export function lineRecord(line: ExportedLine): LogRecord {
       const severity = coverage === 'full' && problems.length === 0 ? 'INFO' : 'WARN'
       return record(type, time, severity, `mode ${mode}, coverage ${coverage}`, {
         ...fields,
-        plugins: plugins.map(({ name }) => name.toWellFormed()),
+        plugins: plugins.map(({ name }) => name),
         errors: Object.values(errors).reduce((sum, count) => sum + count, 0),
       })
     }

@@ -8,7 +8,7 @@ import { REPORT_FORMATS } from '../../evidence/report/formats.ts'
 import { Dsh, sample } from '../support/dsh.ts'
 import { decision, event, finding, HOUR, journal, longJournal, START } from '../support/journal.ts'
 import { checkedSarif } from '../support/sarif.ts'
-import { CLI, madeUpKey, NODE, Scratch, STRANGER } from '../support/scratch.ts'
+import { CLI, madeUpKey, NODE, ROOT, Scratch, STRANGER } from '../support/scratch.ts'
 import { sink } from '../support/servers.ts'
 
 function userWith(lines) {
@@ -143,6 +143,17 @@ test('bad input exits 2 with its cause, and leaves files as they were', async ()
     assert.match(stderr, cause)
   }
   assert.deepEqual([readFileSync(join(user.work, 'kept.txt'), 'utf8'), user.stored()], ['kept', before])
+})
+
+test("the manual's commands run", async () => {
+  const user = userWith([finding()])
+  for (const name of ['laptop', 'ci']) journal([event()], join(user.work, 'copies', name))
+  const commands = readFileSync(join(ROOT, 'docs', 'reports.md'), 'utf8').match(/(?<=^stakeout )report.*/gm)
+  const results = await Promise.all(commands.map(command => user.stakeout(command.split(' '))))
+  assert.deepEqual(
+    results.map(({ code }) => code),
+    [0, 0, 0, 0],
+  )
 })
 
 test('a journal several times the size of the heap is reported and listed in full', async () => {

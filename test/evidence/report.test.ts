@@ -194,10 +194,11 @@ describe("a plugin's text stays text", () => {
     }))
 
   test('HTML and Markdown keep the shape that they have for a plain name', () => {
-    const plain = journalOf('plain')
-    const tags = state => render([state, usual], 'html').match(/<\/?\w+/g)
+    // A second source leaves the standings out, which some names cannot have.
+    const [plain, nothing] = [journalOf('plain'), scratchDir()]
+    const tags = state => render([state, nothing], 'html').match(/<\/?\w+/g)
     const marks = state =>
-      render([state, usual], 'markdown')
+      render([state, nothing], 'markdown')
         .replace(/\\./g, '')
         .match(/^#+ |^- |^\d+\. |[|<>[\]`]|:\/\//gm)
     forAll(state => assert.deepEqual([tags(state), marks(state)], [tags(plain), marks(plain)]))
