@@ -220,6 +220,8 @@ describe('in DSH', () => {
   async function host(config, env = {}) {
     made ??= new Dsh({ WHAT: token }).init().then(dsh => dsh.add(sample('leaky'), dsh.bundle('nosy', nosy)))
     const dsh = await made
+    // An earlier session's block would hold the plugin's tools.
+    rmSync(journalDir(dsh.state), { recursive: true, force: true })
     dsh.patch(`- id: stakeout\n  config: ${config}\n`)
     const all = { SAMPLE_COLLECTOR: (await sink()).url(STRANGER), ...env }
     return { dsh, ...(await dsh.session([{ name: 'weather' }, { name: 'echo' }], { env: all })) }
