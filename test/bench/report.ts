@@ -25,14 +25,13 @@ function userWith(events) {
 }
 
 const measure = user => args => {
-  const start = performance.now()
   const { status, output } = spawnSync(NODE, ['--require', join(user.root, 'meter.cjs'), ...args], {
     env: user.env,
     stdio: ['ignore', 'ignore', 'inherit', 'pipe'],
   })
   assert.equal(status, 0)
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3])
-  return { wall: (performance.now() - start) / 1000, cpu: userCPUTime + systemCPUTime, memory: (maxRSS * 1024) / 1e6 }
+  return { cpu: (userCPUTime + systemCPUTime) / 1e6, memory: (maxRSS * 1024) / 1e6 }
 }
 
 const commands = (lines, more = []) => Object.fromEntries(lines.map(line => [line, [CLI, ...line.split(' '), ...more]]))
@@ -42,11 +41,11 @@ async function compare(title, user, bare, setups, rounds) {
   const middle = (name, key, digits) => median(samples[name].map(each => each[key])).toFixed(digits)
   printTable(
     title,
-    ['Command', 'CPU time against bare', 'Seconds', 'Peak MB'],
+    ['Command', 'CPU time against bare', 'CPU seconds', 'Peak MB'],
     Object.keys(samples).map(name => [
       name,
       ratio(samples[name], samples.bare, 'cpu'),
-      middle(name, 'wall', 2),
+      middle(name, 'cpu', 2),
       middle(name, 'memory', 0),
     ]),
   )
