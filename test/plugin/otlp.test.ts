@@ -4,6 +4,7 @@ import { appendFileSync, readFileSync, rmSync } from 'node:fs'
 import { describe, test } from 'node:test'
 import { gunzipSync } from 'node:zlib'
 import { configSchema } from '../../evidence/config.ts'
+import { JournalReader } from '../../evidence/journal/reader.ts'
 import { journalDir, segmentsOf } from '../../evidence/journal/segments.ts'
 import { Tail } from '../../evidence/journal/tail.ts'
 import { secretsOfConfig } from '../../evidence/secrets/own-config.ts'
@@ -265,7 +266,11 @@ describe('in DSH', () => {
     const { dsh, code, stdout, stderr, hasExporter } = await withLoads(config)
     assert.deepEqual([code, stdout, hasExporter], [0, 'Done.\n', true])
     assert.ok(stderr.includes('stakeout: OTLP records were not delivered'))
-    assert.match(dsh.stored(), /"problems":\["OTLP records were not delivered/)
+    const { problems } = [...new JournalReader(dsh.state).lines('runs')].at(-1)
+    assert.ok(
+      problems.some(problem => problem.startsWith('OTLP records were not delivered')),
+      String(problems),
+    )
     assert.ok(stderr.includes('stakeout: an alert was not delivered'))
   })
 })
