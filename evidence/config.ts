@@ -1,4 +1,5 @@
 import * as z from 'zod/mini'
+import { namesRule } from './tool-rules.ts'
 import { DECISIONS, MODES, RULES } from './words.ts'
 
 export const ALERT_FORMATS = ['json', 'slack', 'dingtalk', 'feishu'] as const
@@ -16,7 +17,16 @@ const runtime = z.strictObject({
 })
 
 const decisions = z._default(z.record(z.string().check(z.regex(/\S/)), z.enum(DECISIONS)), {})
-const guard = z.strictObject({ rules: decisions, paths: decisions, hosts: decisions, commands: decisions })
+const rules = z._default(
+  z.record(z.string(), z.enum(DECISIONS)).check(
+    z.superRefine((entries, context) => {
+      for (const key of Object.keys(entries).filter(each => !namesRule(each)))
+        context.addIssue({ code: 'custom', path: [key], message: 'no such rule' })
+    }),
+  ),
+  {},
+)
+const guard = z.strictObject({ rules, paths: decisions, hosts: decisions, commands: decisions })
 
 const address = z.optional(z.url({ protocol: /^https?$/ }))
 

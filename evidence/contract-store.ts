@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { type Contract, CONTRACT_VERSION, type Declaration, declarationSchema, parseContract } from './contract.ts'
 import { attempt, disk, readText, writeAtomically } from './disk.ts'
 import { readManifest } from './profile.ts'
+import { fileNameFor } from './text.ts'
 import { validate } from './validate.ts'
 import { messageOf, ROW_ID, UserError } from './words.ts'
 
@@ -20,7 +21,7 @@ export class ContractStore {
   }
 
   pathOf(plugin: string, folder: '' | 'drafts' | '.last-good' = ''): string {
-    return join(this.#dir, folder, `${encodeURIComponent(plugin).replaceAll('%40', '@').replaceAll('*', '%2A')}.yaml`)
+    return join(this.#dir, folder, `${fileNameFor(plugin).replaceAll('%40', '@')}.yaml`)
   }
 
   plugins(): string[] {
@@ -39,7 +40,7 @@ export class ContractStore {
   }
 
   /** A broken file loosens nothing: the last good copy holds, and with none, a file that says `enforce` allows nothing. */
-  load(plugin: string): Loaded<Contract> {
+  load(plugin: string, remember = true): Loaded<Contract> {
     const lastGood = this.pathOf(plugin, '.last-good')
     let text: string | undefined
     try {
@@ -47,7 +48,7 @@ export class ContractStore {
       if (text === undefined) return {}
       const value = parseContract(text, this.pathOf(plugin), plugin)
       // A read-only state folder still has working contracts.
-      if (readText(lastGood) !== text) attempt(() => writeAtomically(lastGood, text ?? ''))
+      if (remember && readText(lastGood) !== text) attempt(() => writeAtomically(lastGood, text ?? ''))
       return { value }
     } catch (error) {
       const previous = attempt(() => parseContract(readText(lastGood) ?? '', lastGood, plugin))

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { attempt, readText, writeAtomically } from './disk.ts'
 import type { Package } from './profile.ts'
+import { fileNameFor } from './text.ts'
 import { CAPABILITIES } from './words.ts'
 
 const FOOTPRINT_VERSION = 1
@@ -42,8 +43,7 @@ export type Suspicion = z.output<typeof suspicion>
 export type Footprint = z.output<typeof footprint>
 export type Installation = z.output<typeof installation>
 
-const pathOf = (state: string, plugin: string): string =>
-  join(state, 'footprints', `${encodeURIComponent(plugin).replaceAll('*', '%2A')}.json`)
+const pathOf = (state: string, plugin: string): string => join(state, 'footprints', `${fileNameFor(plugin)}.json`)
 
 /** Newest first. A damaged file holds none, so the plugin is scanned again. */
 export function installationsOf(state: string, plugin: string): Installation[] {

@@ -59,7 +59,7 @@ function standingOf(
   const footprint = dir === undefined ? undefined : footprintOf(state, { name, dir })
   const declaration = dir !== undefined && isAbsolute(dir) ? loadDeclaration(dir).value : undefined
   const { secrets: _requested, ...declares } = declaration ?? {}
-  const contract = new ContractStore(state).load(name).value
+  const contract = new ContractStore(state).load(name, false).value
 
   const why = holdsOn(findings, footprint, cleared)
   const isHeld = why.length > 0

@@ -30,3 +30,6 @@ export function plural(count: number, noun: string): string {
 }
 
 export const escapeRegExp = (text: string): string => text.replace(/[^\w/]/g, '\\$&')
+
+/** A plugin's name as a file's, on any system. */
+export const fileNameFor = (plugin: string): string => encodeURIComponent(plugin.toWellFormed()).replaceAll('*', '%2A')

@@ -5,7 +5,6 @@ import { type Facade, runningProbe } from '../evidence/facade.ts'
 import type { Insider } from '../evidence/insider.ts'
 import { openingLines } from '../evidence/render/status.ts'
 import { printable } from '../evidence/text.ts'
-import { namesRule } from '../evidence/tool-rules.ts'
 import { check } from '../evidence/validate.ts'
 import { ROW_ID } from '../evidence/words.ts'
 import { dshEntry } from '../preload/process.ts'
@@ -24,16 +23,8 @@ import { createService } from './service.ts'
 
 export const name = ROW_ID
 
-function validate(input: unknown): ReturnType<typeof check<Settings>> {
-  const checked = check(configSchema, input)
-  const strays = 'value' in checked ? Object.keys(checked.value.guard.rules).filter(key => !namesRule(key)) : []
-  return strays.length > 0
-    ? { issues: strays.map(key => ({ path: ['guard', 'rules', key], message: 'no such rule' })) }
-    : checked
-}
-
 export const Config = {
-  '~standard': { version: 1, vendor: ROW_ID, validate },
+  '~standard': { version: 1, vendor: ROW_ID, validate: (input: unknown) => check(configSchema, input) },
 }
 
 function theProbe(): Facade {

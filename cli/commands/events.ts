@@ -4,6 +4,7 @@ import { JournalReader } from '../../evidence/journal/reader.ts'
 import { eventMembers } from '../../evidence/render/event-json.ts'
 import { eventText } from '../../evidence/render/journal.ts'
 import { summaryText } from '../../evidence/render/summary.ts'
+import { standingsOf } from '../../evidence/standing.ts'
 import { summarise } from '../../evidence/summary.ts'
 import { plural, printable, printableJson } from '../../evidence/text.ts'
 import { type Kind, KINDS } from '../../evidence/words.ts'
@@ -28,7 +29,11 @@ function* eventLines(reader: JournalReader, { kind, format, ...filter }: Options
 
 function summaryLines(reader: JournalReader, options: Options): string[] {
   const findings = reader.findings(options).filter(({ cleared }) => !cleared)
-  return summarise(reader, findings, options).map(plugin =>
+  const summaries = summarise(reader, findings, options)
+  const watched = [...reader.lines('runs')]
+    .flatMap(({ plugins }) => plugins)
+    .filter(({ name }) => summaries.some(({ plugin }) => plugin === name))
+  return standingsOf(stateDir(), watched, summaries).map(plugin =>
     options.format === 'jsonl' ? printableJson(plugin) : `${summaryText(plugin)}\n`,
   )
 }

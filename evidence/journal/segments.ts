@@ -36,17 +36,22 @@ export function segmentsOf(dir: string, stream: Stream): string[] {
   return numbersOf(dir, stream).map(number => pathOf(dir, stream, number))
 }
 
+/** Saves what it will of a file that is about to be removed, in the stream's file number 0, which never is. */
+export type Archiver = (leaving: string, archive: string, maxBytes: number) => void
+
 /** Appends whole lines in one write, which the system keeps apart from other processes' writes. */
-export function append(dir: string, stream: Stream, lines: string, cap: Cap = CAPS[stream]): void {
+export function append(dir: string, stream: Stream, lines: string, cap: Cap = CAPS[stream], archiver?: Archiver): void {
   makePrivateDir(dir)
-  const numbers = numbersOf(dir, stream)
+  const numbers = numbersOf(dir, stream).filter(number => number > 0)
   let number = numbers.at(-1) ?? 1
   const size = disk.statSync(pathOf(dir, stream, number), { throwIfNoEntry: false })?.size ?? 0
   if (size > 0 && size + Buffer.byteLength(lines) > cap.segmentBytes) {
     number++
-    // Another process may have removed it first.
-    for (const old of numbers)
-      if (old <= number - cap.segments) attempt(() => disk.unlinkSync(pathOf(dir, stream, old)))
+    for (const old of numbers.filter(each => each <= number - cap.segments)) {
+      archiver?.(pathOf(dir, stream, old), pathOf(dir, stream, 0), cap.segmentBytes)
+      // Another process may have removed it first.
+      attempt(() => disk.unlinkSync(pathOf(dir, stream, old)))
+    }
   }
   withFile(pathOf(dir, stream, number), 'a+', fd => writeAll(fd, endsMidLine(fd) ? `\n${lines}` : lines))
 }

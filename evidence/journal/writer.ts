@@ -1,8 +1,9 @@
 import type { Logger } from 'pino'
 import { library } from '../libraries.ts'
 import { messageOf } from '../words.ts'
+import { archiveFindings } from './archive.ts'
 import { type Entry, type EventLine, JOURNAL_VERSION, type LineOf, type Stream } from './records.ts'
-import { append, journalDir } from './segments.ts'
+import { append, CAPS, journalDir } from './segments.ts'
 
 type Line = LineOf<Stream>
 type Type = Line['type']
@@ -53,7 +54,7 @@ export class JournalWriter {
     if (batch === '') return true
     this.#batch = ''
     try {
-      append(this.#dir, stream, batch)
+      append(this.#dir, stream, batch, CAPS[stream], stream === 'findings' ? archiveFindings : undefined)
       this.failure = undefined
     } catch (error) {
       this.failure = messageOf(error)

@@ -12,24 +12,7 @@ export function localTime(time: number): string {
 const iso = (time: number): string => new Date(time).toISOString()
 const times = (count: number): string => (count > 1 ? ` ×${count}` : '')
 
-export type PublicEvent = Omit<EventLine, 'v' | 'type' | 'time'> & { time: string }
 export type PublicFinding = Omit<Finding, 'time' | 'lastTime'> & { time: string; lastTime: string }
-
-export function publicEvent({
-  time,
-  plugin,
-  kind,
-  target,
-  count,
-  op,
-  port,
-  program,
-  flagged,
-  blocked,
-  run,
-}: EventLine): PublicEvent {
-  return { time: iso(time), plugin, kind, target, count, op, port, program, flagged, blocked, run }
-}
 
 export function publicFinding({ time, lastTime, ...finding }: Finding): PublicFinding {
   return { time: iso(time), ...finding, lastTime: iso(lastTime) }

@@ -140,13 +140,7 @@ export class Survey {
     const [source, ...others] = this.#sources
     if (!source?.isLocal || others.length > 0) return summaries
     const installed = runs.flatMap(({ plugins }) => plugins).filter(({ name }) => this.#selection.hasPlugin(name))
-    // A name that is not Unicode can be no file's, and so has neither a scan nor a contract.
-    const isNamed = ({ plugin }: PluginSummary): boolean => plugin.isWellFormed()
-    const packages = installed.filter(({ name }) => name.isWellFormed())
-    return [
-      ...standingsOf(source.state, packages, summaries.filter(isNamed)),
-      ...summaries.filter(each => !isNamed(each)),
-    ]
+    return standingsOf(source.state, installed, summaries)
   }
 
   /** Reads what is left, with an empty piece after each batch, at which a server can let other work run. */
