@@ -60,6 +60,12 @@ export function mapStrings<T>(value: T, change: (text: string) => string, depth 
 export const pointerTo = (parent: string, key: string | number): string =>
   `${parent}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`
 
+export const keysOf = (pointer: string): string[] =>
+  pointer
+    .split('/')
+    .slice(1)
+    .map(key => key.replaceAll('~1', '/').replaceAll('~0', '~'))
+
 /** Every value that holds no other, with its JSON pointer. */
 export function* leavesOf(value: unknown, pointer = '', depth = 0): Generator<[pointer: string, leaf: unknown]> {
   if (typeof value !== 'object' || value === null) yield [pointer, value]

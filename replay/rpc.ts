@@ -64,3 +64,5 @@ export function failure(id: Id | null, code: number, message: string, data?: unk
 
 /** A protocol error, or a tool's own. */
 export const isFailure = ({ error, result }: Message): boolean => error != null || dig(result, 'isError') === true
+
+export const isHandshake = (method: string): boolean => method === 'initialize' || method === 'server/discover'

@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto'
 import { readFileSync, statSync } from 'node:fs'
-import { attempt } from '../../evidence/disk.ts'
+import { attempt, stampOf } from '../../evidence/disk.ts'
 import { dig, getOrCreate } from '../../evidence/values.ts'
 import { UserError } from '../../evidence/words.ts'
 import { parseExact } from '../json.ts'
@@ -20,6 +21,7 @@ const NEWLINE = 10
 /** A file with no whole line among this many is something else. */
 const MAX_FOREIGN_LINES = 100
 const MAX_DAMAGED_LINES = 10_000
+const NO_END = 'the recording stops with no end mark'
 
 /** @throws UserError unless `path` is a regular file of at most `limit` bytes. */
 export function readWhole(path: string, what: string, limit: number): Buffer {
@@ -33,11 +35,15 @@ export function readWhole(path: string, what: string, limit: number): Buffer {
 /** A cassette, read as untrusted input. The server's frames stay bytes until they are asked for. */
 export class Cassette {
   readonly path: string
+  /** The file's, when it was read. */
+  readonly stamp: string
   /** The first, if it is whole. */
   header: Header | undefined
   readonly exchanges: Exchange[] = []
   /** In the order of their lines. */
   readonly problems: Problem[] = []
+  /** The lines of no use: those that are damaged, or stop midway. */
+  readonly unreadable: number[]
   readonly #bytes: Buffer
   /** Where each line starts, and then where a next one would. */
   readonly #starts = [0]
@@ -45,8 +51,10 @@ export class Cassette {
   /** @throws UserError if the file is missing, too large, of a later version, or no cassette at all. */
   constructor(path: string) {
     this.path = path
+    this.stamp = stampOf(path)
     this.#bytes = readWhole(path, 'cassette', MAX_CASSETTE_BYTES)
     this.#read()
+    this.unreadable = this.problems.filter(({ message }) => message !== NO_END).map(({ line }) => line)
     for (const { line } of this.exchanges.filter(isUnanswered))
       this.problems.push({ line, kind: 'cut-off', message: 'the request has no answer' })
     this.problems.sort((a, b) => a.line - b.line)
@@ -58,6 +66,14 @@ export class Cassette {
 
   get lineCount(): number {
     return this.#starts.length - 1
+  }
+
+  get endsWithNewline(): boolean {
+    return this.#bytes.at(-1) === NEWLINE
+  }
+
+  digest(): string {
+    return createHash('sha256').update(this.#bytes).digest('hex')
   }
 
   /** Lines count from 1. `trim` takes a byte-order mark and a carriage return too. */
@@ -81,8 +97,7 @@ export class Cassette {
     let isCassette = false
     /** The last whole line of a recording that has not ended yet. */
     let unended: number | undefined
-    const cutOff = (): unknown =>
-      unended && problems.push({ line: unended, kind: 'cut-off', message: 'the recording stops with no end mark' })
+    const cutOff = (): unknown => unended && problems.push({ line: unended, kind: 'cut-off', message: NO_END })
 
     for (let line = 1, end = 0; end < this.#bytes.length; line++) {
       end = this.#bytes.indexOf(NEWLINE, end) + 1 || this.#bytes.length
@@ -101,7 +116,7 @@ export class Cassette {
         sessions.clear()
         unended = line
       } else {
-        const isLast = json === undefined && end === this.#bytes.length && this.#bytes.at(-1) !== NEWLINE
+        const isLast = json === undefined && end === this.#bytes.length && !this.endsWithNewline
         const message = json === undefined ? 'is not valid JSON' : 'is not a line of a cassette'
         problems.push(isLast ? { line, kind: 'cut-off', message: 'stops midway' } : { line, kind: 'damaged', message })
         if (isLast) unended = undefined

@@ -23,7 +23,7 @@ export function gapsBetween(parts: readonly string[], text: string): string[] | 
 
 /** Stand-ins for secrets. Equal secrets get equal ones under one salt, and unrelated ones under another. */
 export class Placeholders {
-  readonly #salt: string
+  readonly salt: string
   readonly #made = new LRUCache<string, string>({
     max: 1000,
     maxSize: 1 << 20,
@@ -31,13 +31,13 @@ export class Placeholders {
   })
 
   constructor(salt: string) {
-    this.#salt = salt
+    this.salt = salt
   }
 
   of(secret: string): string {
     let placeholder = this.#made.get(secret)
     if (placeholder === undefined) {
-      placeholder = `[redacted:${createHmac('sha256', this.#salt).update(secret).digest('hex').slice(0, 16)}]`
+      placeholder = `[redacted:${createHmac('sha256', this.salt).update(secret).digest('hex').slice(0, 16)}]`
       this.#made.set(secret, placeholder)
     }
     return placeholder

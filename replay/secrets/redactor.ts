@@ -1,18 +1,18 @@
 import { isUtf8 } from 'node:buffer'
+import { attempt } from '../../evidence/disk.ts'
 import { MIN_SECRET_LENGTH } from '../../evidence/secrets/catalogue.ts'
 import { REDACTED } from '../../evidence/secrets/redact.ts'
 import { Vault } from '../../evidence/secrets/vault.ts'
 import { isRecord } from '../../evidence/values.ts'
-import { deeper, isExactNumber } from '../json.ts'
+import { deeper, isExactNumber, parseExact, stringifyExact } from '../json.ts'
 import { holdsPlaceholder, Placeholders } from './placeholders.ts'
-import { changeMasked, claimBy, hideInText, isSecretUnder } from './spans.ts'
+import { changeMasked, claimBy, hideInText, isSecretUnder, SCHEME } from './spans.ts'
 
 /** Secrets met on the way are kept in two vaults of this size, and the older is dropped, so that memory stays flat. */
 const GENERATION = 256
 /** A shorter secret with no digit is hidden where it is named, but is too much like a word to be hidden everywhere. */
 const MIN_FOLLOWED = 8
 const MIN_MASKED = 6
-const SCHEME = /^(?:Bearer|Basic|Token|Bot) +/i
 /** The protocol's own words, which a password such as "resource" must not take with it. */
 const PROTOCOL_FIELDS = new Set(['jsonrpc', 'method', 'type'])
 
@@ -37,6 +37,7 @@ export class Redactor {
   #vaults: Vault[] = []
   #recent = new Vault()
   #learned = 0
+  #isInPrivateKey = false
 
   /** `known` are values to hide wherever they stand, such as those of the environment. */
   constructor(salt: string, known: Iterable<string> = []) {
@@ -64,6 +65,17 @@ export class Redactor {
     const once = this.#value(value, '', 0)
     // A secret may stand bare before the place that names it.
     return (this.#learned === learned ? once : this.#value(once, '', 0)) as T
+  }
+
+  /** For text that comes a line at a time, where a private key spans many and any one may be JSON. */
+  redactLine(line: string): string {
+    if (this.#isInPrivateKey && /^[\w+/=]+$|^[\w-]+: |^-----END /.test(line.trim())) {
+      this.#isInPrivateKey = !line.includes('-----END ')
+      return this.#standIn(line)
+    }
+    this.#isInPrivateKey = /PRIVATE KEY[A-Z ]{0,10}-----$/.test(line.trim().slice(-40)) && !line.includes('-----END ')
+    const json = /^\s*[{[]/.test(line) ? attempt(() => stringifyExact(this.redact(parseExact(line)))) : undefined
+    return json ?? this.redact(line)
   }
 
   readonly #standIn = (secret: string): string => {

@@ -18,7 +18,10 @@ const MAX_NAME = 128
 const WORDS = /^(?:[A-Za-z][a-z]{0,14}\W{0,2}(?: |$))+$/
 const TYPE_OR_FILLER = /^(?:str(?:ing)?|number|bool(?:ean)?|any|undefined|required|optional|the|an?|your)\W?$/i
 export const RANDOM = /^(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[\w+/=-]{16,}$/
+export const SCHEME = /^(?:Bearer|Basic|Token|Bot) +/i
 const NAME_BEFORE = /([\w.-]+)\\?["']?(?:=|:? *)$/
+
+const isHiddenAlready = (value: string): boolean => value === REDACTED || value.replace(PLACEHOLDER, '') === ''
 
 function claimOf(name: string): Claim {
   const normal = normalName(name)
@@ -36,30 +39,28 @@ export function claimBy(name: string): Claim {
 /** `{ key: 'PROJ-7' }` and `{ token: 'comma' }` hold no secret; `{ password: '1234' }` does. */
 export function isSecretUnder(name: string, value: string): boolean {
   const claim = claimBy(name)
-  if (claim === 'none' || value === '' || value === REDACTED || value.replace(PLACEHOLDER, '') === '') return false
+  if (claim === 'none' || isHiddenAlready(value)) return false
   if (claim === 'password') return !TYPE_OR_FILLER.test(value)
   if (claim === 'key') return RANDOM.test(value)
   const isProse = value.length < 200 && (claim === 'token' ? WORDS : TYPE_OR_FILLER).test(value)
   return !isProse && (isSecret(name, value.slice(0, 4096)) || /^\d{8,}$/.test(value))
 }
 
+/** A URL's `user:password`, or a token in the place of either. `git@` is neither. */
+function hideLogin(login: string, hide: Hide): string {
+  const [, user = '', password] = /^(\[redacted:\w+\]|[^:]*)(?::(.*))?$/s.exec(login) ?? []
+  const shown = KEY_SHAPE.test(user) || RANDOM.test(user) ? hide(user) : user
+  return password === undefined ? shown : `${shown}:${isHiddenAlready(password) ? password : hide(password)}`
+}
+
 /** Hides a span that follows `before`, or the part of it that is secret, and keeps its quotes and a full stop. */
 function hideSpan(span: string, before: string, hide: Hide): string {
   if (span.startsWith('-----BEGIN')) return hide(span)
+  if (before.endsWith('://')) return hideLogin(span, hide)
   const open = /^ *(?:\\?["'])?/.exec(span)?.[0] ?? ''
   const close = (open.trim() ? /\\?["']$/ : /[.\\)}]{1,4}$/).exec(span.slice(open.length).slice(-4))?.[0] ?? ''
   const value = span.slice(open.length, span.length - close.length)
-  if (value === '' || value === REDACTED) return span
-  if (before.endsWith('://')) {
-    const colon = span.startsWith('[redacted:') ? -1 : span.indexOf(':')
-    const login = span.slice(colon + 1)
-    const isPublic = login === '' || holdsPlaceholder(login) || (colon < 0 && !RANDOM.test(login))
-    return isPublic && !KEY_SHAPE.test(span)
-      ? span
-      : KEY_SHAPE.test(span.slice(0, colon + 1))
-        ? hide(span)
-        : span.slice(0, colon + 1) + hide(login)
-  }
+  if (isHiddenAlready(value)) return span
   const name = /(?:Bearer|Basic) $/i.test(before) ? 'token' : (NAME_BEFORE.exec(before)?.[1] ?? '')
   const isHidden = KEY_SHAPE.test(value) || (isSecretName(name) ? isSecretUnder(name, value) : !holdsPlaceholder(value))
   return isHidden ? open + hide(value) + close : span

@@ -1,0 +1,2 @@
+export { record } from '../mcp/record.ts'
+export { replay } from '../mcp/replay.ts'

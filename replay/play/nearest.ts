@@ -1,0 +1,63 @@
+/** What only a miss needs. Each index is built at the first miss, after which the work no longer grows with the cassette. */
+import { getOrCreate } from '../../evidence/values.ts'
+import type { Exchange } from '../cassette/exchanges.ts'
+import { leavesOf } from '../json.ts'
+import { holdsPlaceholder } from '../secrets/placeholders.ts'
+import { type Call, shortKey } from './call.ts'
+
+/** The recordings of one and the same request, in order. */
+export interface Repeats {
+  recordings: Exchange[]
+  /** How often it has been asked. */
+  asked: number
+}
+
+const CANDIDATES_PER_VALUE = 8
+const MAX_CANDIDATES = 64
+
+const marksOf = ({ subject, rest }: Call): [string, unknown][] => [...leavesOf(subject), ...leavesOf(rest, '/..')]
+const spelled = ([pointer, leaf]: [string, unknown]): string => shortKey(`${pointer}\0${typeof leaf}${String(leaf)}`)
+
+/** The distinct recordings of one tool or method. */
+export class Neighbours {
+  /** The strings among them that hold placeholders. */
+  readonly redactedTexts = new Set<string>()
+  readonly #all: readonly Repeats[]
+  readonly #byValue = new Map<string, Repeats[]>()
+  #firstUnused = 0
+
+  constructor(all: readonly Repeats[], callOf: (repeats: Repeats) => Call) {
+    this.#all = all
+    for (const repeats of all) {
+      for (const mark of marksOf(callOf(repeats))) {
+        const sharers = getOrCreate(this.#byValue, spelled(mark), () => [])
+        if (sharers.length <= CANDIDATES_PER_VALUE) sharers.push(repeats)
+        if (typeof mark[1] === 'string' && holdsPlaceholder(mark[1])) this.redactedTexts.add(mark[1])
+      }
+    }
+  }
+
+  /** The recording that was due next, and then those that share the call's rarest values. */
+  candidatesFor(call: Call): Repeats[] {
+    while (this.#firstUnused < this.#all.length - 1 && this.#all[this.#firstUnused]!.asked > 0) this.#firstUnused++
+    const sharers = marksOf(call)
+      .map(mark => this.#byValue.get(spelled(mark)) ?? [])
+      .sort((a, b) => a.length - b.length)
+    return [...new Set([this.#all[this.#firstUnused]!, ...sharers.flat()])].slice(0, MAX_CANDIDATES)
+  }
+}
+
+const pairsOf = (text: string): Set<string> =>
+  new Set(Array.from(text.slice(1, 200), (_, at) => text.slice(at, at + 2)))
+
+/** The title that has the largest share of its letter pairs in common with `title`. */
+export function likestTitle(title: string, titles: Iterable<string>): string | undefined {
+  const wanted = pairsOf(title)
+  let best: { title?: string; share: number } = { share: 0 }
+  for (const each of titles) {
+    const pairs = pairsOf(each)
+    const share = [...pairs].filter(pair => wanted.has(pair)).length / (pairs.size + wanted.size)
+    if (share > best.share) best = { title: each, share }
+  }
+  return best.title
+}

@@ -1,0 +1,76 @@
+/** What a server offers to a model. */
+import { dig, isRecord } from '../../evidence/values.ts'
+import { UserError } from '../../evidence/words.ts'
+import type { Cassette } from '../cassette/reader.ts'
+import { type Client, resultOf } from '../client.ts'
+import { IgnoredPaths } from '../differences.ts'
+import { canonical } from '../json.ts'
+import { explainMiss } from '../play/miss.ts'
+import { Shelf } from '../play/shelf.ts'
+import { ERROR_CODES, failure, type Message } from '../rpc.ts'
+
+export type Item = Record<string, unknown>
+
+export interface Surface {
+  server: unknown
+  instructions?: unknown
+  tools: Item[]
+  prompts: Item[]
+  resources: Item[]
+  resourceTemplates: Item[]
+}
+
+type Ask = (method: string, params?: object) => Promise<Message>
+
+const MAX_PAGES = 1000
+const MAX_ITEMS = 100_000
+
+/** Follows the cursors to the end. @throws UserError if there is none. */
+async function listAll(ask: Ask, method: string, field: string, mayLack: boolean): Promise<Item[]> {
+  const items: Item[] = []
+  const seen = new Set<string>()
+  for (let cursor: unknown; ;) {
+    const answer = await ask(method, cursor === undefined ? undefined : { cursor })
+    if (mayLack && cursor === undefined && dig(answer.error, 'code') === ERROR_CODES.noMethod) return items
+    const { [field]: page, nextCursor } = resultOf(method, answer)
+    if (!Array.isArray(page)) throw new UserError(`${method} failed: its result has no list "${field}"`)
+    if (items.length + page.length > MAX_ITEMS || seen.size === MAX_PAGES)
+      throw new UserError(`${method} goes past the limit of ${MAX_PAGES} pages or ${MAX_ITEMS} entries`)
+    for (const item of page) items.push(isRecord(item) ? item : {})
+    if (nextCursor == null || nextCursor === '') return items
+    if (seen.has(canonical(nextCursor)))
+      throw new UserError(`${method} repeats a cursor on page ${seen.size + 1}, so the list would never end`)
+    seen.add(canonical((cursor = nextCursor)))
+  }
+}
+
+async function surfaceBy(ask: Ask, greeting: Item, toolsOnly: boolean): Promise<Surface> {
+  const { capabilities, serverInfo: server, instructions } = greeting
+  const optional = async (capability: string, method: string, field: string): Promise<Item[]> =>
+    !toolsOnly && dig(capabilities, capability) ? listAll(ask, method, field, true) : []
+  return {
+    server,
+    instructions,
+    // DSH lists tools whether or not the server has declared any.
+    tools: await listAll(ask, 'tools/list', 'tools', !dig(capabilities, 'tools')),
+    prompts: await optional('prompts', 'prompts/list', 'prompts'),
+    resources: await optional('resources', 'resources/list', 'resources'),
+    resourceTemplates: await optional('resources', 'resources/templates/list', 'resourceTemplates'),
+  }
+}
+
+export async function liveSurface(client: Client, toolsOnly: boolean): Promise<Surface> {
+  return surfaceBy((method, params) => client.request(method, params), await client.handshake(), toolsOnly)
+}
+
+/** The lists as a cassette first recorded them. @throws UserError if it lacks the tools, or a page of any list. */
+export async function recordedSurface(cassette: Cassette, toolsOnly: boolean): Promise<Surface> {
+  const shelf = new Shelf(cassette, { ignored: new IgnoredPaths() })
+  const ask: Ask = async (method, params) => {
+    const found = shelf.take({ method, params })
+    const answer = 'exchange' in found ? cassette.answerOf(found.exchange) : undefined
+    return answer ?? failure(0, ERROR_CODES.noMethod, 'reason' in found ? explainMiss(found) : 'It was withdrawn.')
+  }
+  const { result } = await ask('initialize')
+  return surfaceBy(ask, isRecord(result) ? result : { capabilities: { tools: {} } }, toolsOnly)
+}

@@ -1,0 +1,45 @@
+/** A line to a live server, whichever transport it has. */
+import { stringifyExact } from '../json.ts'
+import type { Message } from '../rpc.ts'
+import type { Route } from '../cassette/format.ts'
+import { lines, tap } from './framing.ts'
+import { ServerProcess } from './server-process.ts'
+
+export interface HttpTarget {
+  url: string
+  headers: Record<string, string>
+}
+
+export type Target = { command: readonly string[] } | HttpTarget
+
+export interface Link {
+  send(message: Message): void
+  close(): Promise<void>
+}
+
+export interface LinkEvents {
+  /** A line or body from the server, or `undefined` for one past the limit. */
+  onText(text: string | undefined, route?: Route): void
+  /** A line of the server's standard error. */
+  onLog(line: string): void
+  /** The server has gone. */
+  onEnd(reason: string): void
+}
+
+export async function stdioLink(command: readonly string[], events: LinkEvents): Promise<Link> {
+  const server = await ServerProcess.start(command, 'pipe')
+  void tap(server.output, lines(events.onText))
+  if (server.errors)
+    void tap(
+      server.errors,
+      lines(line => events.onLog(line ?? '')),
+    )
+  void server.exited.then(async code => {
+    await server.stop()
+    events.onEnd(code === null ? 'the server was killed' : `the server exited with code ${code}`)
+  })
+  return {
+    send: message => void server.input.write(`${stringifyExact(message)}\n`),
+    close: () => server.stop(),
+  }
+}

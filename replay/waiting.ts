@@ -1,0 +1,12 @@
+/** After the end of a client's input: how long the next answer may take, and the first, for which the server has to start. */
+export const NEXT_ANSWER_MS = 2000
+export const FIRST_ANSWER_MS = 15_000
+
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+/** Waits for `event`, but no longer than `ms`, and leaves no timer behind. */
+export async function within(ms: number, event: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined
+  await Promise.race([event, new Promise(resolve => (timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS))))])
+  clearTimeout(timer)
+}
