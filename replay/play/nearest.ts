@@ -13,9 +13,23 @@ export interface Repeats {
 }
 
 const CANDIDATES_PER_VALUE = 8
-const MAX_CANDIDATES = 64
+const MAX_CANDIDATES = 100
 
-const marksOf = ({ subject, rest }: Call): [string, unknown][] => [...leavesOf(subject), ...leavesOf(rest, '/..')]
+/** Each value with its place, and the places alone: a call may differ from its recording in every value. */
+function marksOf({ subject, rest }: Call): [string, unknown][] {
+  const leaves = [...leavesOf(subject), ...leavesOf(rest, '/..')]
+  return [
+    ...leaves,
+    [
+      leaves
+        .map(([pointer]) => pointer)
+        .sort()
+        .join(),
+      undefined,
+    ],
+  ]
+}
+
 const spelled = ([pointer, leaf]: [string, unknown]): string => shortKey(`${pointer}\0${typeof leaf}${String(leaf)}`)
 
 /** The distinct recordings of one tool or method. */
@@ -37,13 +51,15 @@ export class Neighbours {
     }
   }
 
-  /** The recording that was due next, and then those that share the call's rarest values. */
+  /** The recording that was due next, then those that share the call's rarest values, then any. */
   candidatesFor(call: Call): Repeats[] {
     while (this.#firstUnused < this.#all.length - 1 && this.#all[this.#firstUnused]!.asked > 0) this.#firstUnused++
     const sharers = marksOf(call)
       .map(mark => this.#byValue.get(spelled(mark)) ?? [])
       .sort((a, b) => a.length - b.length)
-    return [...new Set([this.#all[this.#firstUnused]!, ...sharers.flat()])].slice(0, MAX_CANDIDATES)
+    return [
+      ...new Set([this.#all[this.#firstUnused]!, ...sharers.flat(), ...this.#all.slice(0, MAX_CANDIDATES)]),
+    ].slice(0, MAX_CANDIDATES)
   }
 }
 

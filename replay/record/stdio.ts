@@ -67,15 +67,11 @@ export async function recordProcess(
   )
 
   const over = Promise.race([gone, server.exited])
-  let code = 0
-  let isStopping = false
-  void server.exited.then(exit => (code = isStopping ? 0 : (exit ?? 1)))
   await Promise.race([over, said.then(() => outstanding.drain(over))])
-  isStopping = true
   void gone.then(() => server.stop(true))
   await server.stop()
   await heard
-  return code
+  return server.exited
 }
 
 /** Joins a stdio client to an HTTP server. */

@@ -36,7 +36,7 @@ export async function stdioLink(command: readonly string[], events: LinkEvents):
     )
   void server.exited.then(async code => {
     await server.stop()
-    events.onEnd(code === null ? 'the server was killed' : `the server exited with code ${code}`)
+    events.onEnd(`the server exited with code ${code}`)
   })
   return {
     send: message => void server.input.write(`${stringifyExact(message)}\n`),

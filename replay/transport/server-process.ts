@@ -19,11 +19,12 @@ export class ServerProcess {
   readonly output: Readable
   /** Only with `errors: 'pipe'`. */
   readonly errors: Readable | null
-  /** Its exit code, or `null` after a signal. */
-  readonly exited: Promise<number | null>
+  /** Its exit code: 0 if we had to end it, and 1 after a signal from elsewhere. */
+  readonly exited: Promise<number>
   readonly #pid: number
   readonly #closed: Promise<unknown>
   readonly #watchdog: ChildProcess | undefined
+  #isSignalled = false
   #stopped: Promise<void> | undefined
 
   /** @throws UserError if the program cannot be started. */
@@ -41,7 +42,9 @@ export class ServerProcess {
     this.input = child.stdin!.on('error', () => {})
     this.output = child.stdout!
     this.errors = child.stderr
-    this.exited = new Promise(resolve => child.on('exit', resolve).on('error', () => resolve(null)))
+    this.exited = new Promise(resolve =>
+      child.on('exit', code => resolve(this.#isSignalled ? 0 : (code ?? 1))).on('error', () => resolve(1)),
+    )
     this.#closed = new Promise(resolve => child.on('close', resolve))
     if (!IS_WINDOWS)
       this.#watchdog = spawnDirectly('/bin/sh', ['-c', WATCHDOG, String(pid)], {
@@ -69,6 +72,7 @@ export class ServerProcess {
 
   /** The group may be gone already. */
   #signal(signal: NodeJS.Signals): void {
+    this.#isSignalled = true
     if (IS_WINDOWS) spawnSync('taskkill', ['/pid', String(this.#pid), '/t', '/f'], { stdio: 'ignore' })
     else attempt(() => process.kill(-this.#pid, signal))
   }
