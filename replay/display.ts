@@ -4,12 +4,12 @@ import { join } from 'node:path'
 import { attempt } from '../evidence/disk.ts'
 import { clip } from '../evidence/text.ts'
 import { messageOf } from '../evidence/words.ts'
-import { type Exchange, isOpenEnded } from './cassette/exchanges.ts'
+import type { Exchange } from './cassette/exchanges.ts'
 import type { Origin, Problem, Side } from './cassette/format.ts'
 import { EXTENSION } from './cassette/places.ts'
 import { Cassette } from './cassette/reader.ts'
 import { mapStrings, stringifyExact } from './json.ts'
-import { isFailure, isRequest, type Message, nameIn } from './rpc.ts'
+import { isFailure, type Message, nameIn } from './rpc.ts'
 import { knownSecrets } from './secrets/known.ts'
 import { Redactor } from './secrets/redactor.ts'
 
@@ -85,8 +85,8 @@ function bodyOf({ params, error, result }: Message, redactor: Redactor): string 
 
 function outcomeOf(exchange: Exchange, answer: Message | undefined): ExchangeView['outcome'] {
   if (answer) return isFailure(answer) ? 'error' : 'result'
-  if (!isRequest(exchange.request)) return 'notification'
-  return isOpenEnded(exchange) ? 'cancelled' : 'unanswered'
+  if (!exchange.isRequest) return 'notification'
+  return exchange.isOpenEnded ? 'cancelled' : 'unanswered'
 }
 
 function viewOf(cassette: Cassette, exchange: Exchange, redactor: Redactor): ExchangeView {

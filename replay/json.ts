@@ -14,8 +14,10 @@ const QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]{4,}/g
 export const isExactNumber = (text: string): boolean => text.startsWith(MARK)
 
 /** @throws SyntaxError */
-export function parseExact(text: string): unknown {
-  const value: unknown = JSON.parse(text)
+export const parseExact = (text: string): unknown => withExactNumbers(text, JSON.parse(text))
+
+/** `value` is what `JSON.parse` has made of `text`. */
+export function withExactNumbers(text: string, value: unknown): unknown {
   if (!MAY_ROUND.test(text)) return value
   let quoted = false
   const marked = text.replace(QUOTE_OR_NUMBER, token => {
@@ -41,11 +43,26 @@ export function deeper(depth: number): number {
 export function canonical(value: unknown, depth = 0): string {
   if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? ''
   const next = deeper(depth)
-  if (!isRecord(value)) return `[${(value as unknown[]).map(item => canonical(item, next)).join()}]`
+  if (!isRecord(value)) return `[${(value as unknown[]).map(item => canonical(item ?? null, next)).join()}]`
   let text = '{'
   for (const key of Object.keys(value).sort())
     if (value[key] !== undefined) text += `${JSON.stringify(key)}:${canonical(value[key], next)},`
   return `${text}}`
+}
+
+const mix = (hash: number, more: number): number => Math.imul(hash ^ (hash >>> 15) ^ more, 0x9e3779b1)
+
+/** A number that values with one `canonical` spelling share. It allocates next to nothing, and so is many times quicker. */
+export function roughHash(value: unknown, depth = 0): number {
+  let hash = 0
+  if (typeof value !== 'object' || value === null) {
+    const text = String(value ?? null)
+    for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at))
+  } else if (!isRecord(value)) for (const item of value as unknown[]) hash = mix(hash, roughHash(item, deeper(depth)))
+  else
+    for (const key in value)
+      if (value[key] !== undefined) hash += mix(roughHash(key), roughHash(value[key], deeper(depth)))
+  return hash >> 1
 }
 
 /** A copy with each string value changed. */

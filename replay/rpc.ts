@@ -54,7 +54,10 @@ export function nameIn({ method, params }: Message): string | undefined {
   return typeof name === 'string' ? name : undefined
 }
 
-export const titleOf = (message: Message): string => [message.method, nameIn(message)].filter(Boolean).join(' ')
+export function titleOf(notice: Notice): string {
+  const name = nameIn(notice)
+  return name === undefined ? notice.method : `${notice.method} ${name}`
+}
 
 export const success = (id: Id, result: unknown): Message => ({ jsonrpc: '2.0', id, result })
 

@@ -1,7 +1,9 @@
 import { statSync } from 'node:fs'
 import { relative } from 'node:path'
 import { attempt } from '../../evidence/disk.ts'
+import { forwardSlashes } from '../../evidence/places.ts'
 import { plural } from '../../evidence/text.ts'
+import { describeProblem } from '../../replay/cassette/reader.ts'
 import { type LintFinding, lintResults, lintSurface, SEVERITIES } from '../../replay/surface/lint.ts'
 import { lintSarif } from '../../replay/surface/sarif.ts'
 import type { Severity } from '../../replay/surface/wording.ts'
@@ -36,17 +38,20 @@ export async function check({ server }: Operands, options: Options): Promise<voi
   const counts = { tools: surface.tools.length, prompts: surface.prompts.length, resources: surface.resources.length }
   const script = server.findLast(word => attempt(() => statSync(word).isFile()))
   const file = options.sarifFile ?? relative('.', cassette?.path ?? script ?? 'package.json')
+  const problems = cassette?.problems.map(describeProblem) ?? []
   const tally = SEVERITIES.toReversed().map(each =>
     plural(findings.filter(({ severity }) => severity === each).length, each),
   )
   report(
     options,
-    options.format === 'sarif' ? lintSarif(findings, file) : { server: surface.server, ...counts, findings },
+    options.format === 'sarif'
+      ? lintSarif(findings, forwardSlashes(file), problems)
+      : { server: surface.server, ...counts, findings },
     [
       ...findings.flatMap(linesOf),
       `${plural(counts.tools, 'tool')}, ${plural(counts.prompts, 'prompt')}, ${plural(counts.resources, 'resource')}: ${tally.join(', ')}`,
     ],
   )
   if (findings.some(({ severity }) => rankOf(severity) >= rankOf(options.failOn))) process.exitCode = EXIT.failed
-  else if (cassette?.problems.length) process.exitCode = EXIT.incomplete
+  else if (problems.length > 0) process.exitCode = EXIT.incomplete
 }

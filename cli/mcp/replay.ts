@@ -4,6 +4,7 @@ import type { Cassette } from '../../replay/cassette/reader.ts'
 import { noteUsage } from '../../replay/cassette/usage.ts'
 import { CassetteWriter } from '../../replay/cassette/writer.ts'
 import { IgnoredPaths } from '../../replay/differences.ts'
+import { Catalogue } from '../../replay/play/catalogue.ts'
 import { parseFault } from '../../replay/play/faults.ts'
 import { explainMiss } from '../../replay/play/miss.ts'
 import { Passthrough, type PassthroughOptions } from '../../replay/play/passthrough.ts'
@@ -87,11 +88,12 @@ export async function replay({ own: [name], server }: Operands, options: Options
   checkPassthrough(server, options)
   const ignored = new IgnoredPaths(options.ignore)
   const faults = (options.fault ?? []).map(parseFault)
-  const cassette = openCassette(name)
+  const catalogue = new Catalogue(ignored)
+  const cassette = openCassette(name, catalogue.add)
   checkAge(cassette, options.maxAge)
-  const shelf = new Shelf(cassette, { ignored, allowRepeats })
+  const shelf = new Shelf(catalogue, cassette.salt, allowRepeats)
   const note = receiptsFor(cassette.path, options)
-  const played = new Set<number>()
+
   const playback: Playback = {
     cassette,
     shelf,
@@ -100,7 +102,6 @@ export async function replay({ own: [name], server }: Operands, options: Options
     restoreSecrets,
     pace: speed === undefined ? Number(timing === 'recorded') : 1 / speed,
     onHit(request, { exchange: { line }, ...details }) {
-      played.add(line)
       note(request, { outcome: 'replayed', line, ...details })
     },
     onMiss(request, miss) {
@@ -116,6 +117,6 @@ export async function replay({ own: [name], server }: Operands, options: Options
       serveStdio(playback, client, live && ((questions, push) => new Passthrough(live, questions, push))),
     )
   } else await overHttp(listen, replayHandler(playback))
-  if (usage !== undefined) noteUsage(usage, cassette, played)
+  if (usage !== undefined) noteUsage(usage, cassette, shelf.played)
   if (options.requireAll) reportUnplayed(shelf)
 }

@@ -1,5 +1,6 @@
 /** All that the `mcp` commands print passes here, so that a server's text stays text. */
 import { plural, printable, printableJson } from '../../evidence/text.ts'
+import type { Source } from '../../replay/cassette/exchanges.ts'
 import { cassettePath } from '../../replay/cassette/places.ts'
 import { Cassette, describeProblem } from '../../replay/cassette/reader.ts'
 
@@ -23,8 +24,8 @@ export function report({ format }: FormatOptions, data: unknown, lines: readonly
 }
 
 /** Reads a cassette, and says what is wrong with it. */
-export function openCassette(name: string): Cassette {
-  const cassette = new Cassette(cassettePath(name))
+export function openCassette(name: string, onExchange?: Source['begin']): Cassette {
+  const cassette = new Cassette(cassettePath(name), onExchange)
   const { path, problems } = cassette
   for (const problem of problems.slice(0, SHOWN_PROBLEMS)) say(`${path} is ${describeProblem(problem)}`)
   if (problems.length > SHOWN_PROBLEMS) say(`${path} has ${plural(problems.length - SHOWN_PROBLEMS, 'more problem')}`)

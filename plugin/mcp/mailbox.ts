@@ -1,13 +1,10 @@
 import { attempt, disk, makePrivateDir, withFile } from '../../evidence/disk.ts'
-import { redact } from '../../evidence/secrets/redact.ts'
-import { clip } from '../../evidence/text.ts'
+import type { Insider } from '../../evidence/insider.ts'
 import { getOrCreate } from '../../evidence/values.ts'
-import { mapStrings } from '../../replay/json.ts'
 import { callDigest, mailboxOf, parseReceipt, receiptsDir, type Reference } from '../../replay/receipts.ts'
 import type { ToolExecution } from '../host.ts'
 
 const MAX_READ = 4 * 1024 * 1024
-const MAX_TEXT = 1024
 
 /** Where the recorders and replays that DSH has started leave their receipts. It exists only while an MCP call runs. */
 export class Mailbox {
@@ -15,9 +12,11 @@ export class Mailbox {
   readonly #path: string
   /** Equal calls are sent, and so are served, in the order in which they began. */
   readonly #running = new Map<string, { reference?: Reference }[]>()
+  readonly #quietly: (work: () => void) => void
   #read = 0
 
-  constructor(state: string) {
+  constructor(state: string, insider: Insider) {
+    this.#quietly = work => attempt(() => insider.aside(work))
     this.#dir = receiptsDir(state)
     this.#path = mailboxOf(this.#dir, process.pid)
   }
@@ -29,17 +28,17 @@ export class Mailbox {
   ): Promise<{ result: T; reference?: Reference }> {
     const digest = attempt(() => callDigest(name, args)) ?? ''
     const slot: { reference?: Reference } = {}
-    if (this.#running.size === 0) attempt(() => this.#open())
+    if (this.#running.size === 0) this.#quietly(() => this.#open())
     getOrCreate(this.#running, digest, () => []).push(slot)
     try {
       const result = await call()
-      attempt(() => this.#collect())
-      return { result, reference: mapStrings(slot.reference, text => clip(redact(text), MAX_TEXT)) }
+      this.#quietly(() => this.#collect())
+      return { result, reference: slot.reference }
     } finally {
       const others = this.#running.get(digest)?.filter(each => each !== slot) ?? []
       if (others.length > 0) this.#running.set(digest, others)
       else this.#running.delete(digest)
-      if (this.#running.size === 0) attempt(() => disk.unlinkSync(this.#path))
+      if (this.#running.size === 0) this.#quietly(() => disk.unlinkSync(this.#path))
     }
   }
 

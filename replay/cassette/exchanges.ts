@@ -3,33 +3,59 @@ import { dig } from '../../evidence/values.ts'
 import { cancelledBy, isNotice, isRequest, type Message, type Notice, PROGRESS, progressTokenOf } from '../rpc.ts'
 import type { Entry, Problem } from './format.ts'
 
-export interface Exchange {
-  line: number
-  t: number
-  /** A request, or a notification. */
-  request: Notice
-  /** The lines that belong to it, in order: the server's messages, its answer, and the client's replies. */
-  steps: number[]
-  answer: number | undefined
-  /** The line where the client withdrew it. */
-  cancelled: number | undefined
-  /** HTTP turned it away with a redirect, or a demand to log in or start again. It says nothing about the server's tools. */
-  turnedAway: boolean
+/** The cassette that is being read. */
+export interface Source {
+  problems: Problem[]
+  entryAt(line: number): { t: number; frame: Message }
+  begin(exchange: Exchange, request: Notice): void
 }
 
 const TURNED_AWAY = new Set([301, 302, 303, 307, 308, 401, 403, 404, 407])
 
-/** A subscription is answered only when it ends. */
-export const isOpenEnded = ({ request, cancelled }: Exchange): boolean =>
-  cancelled !== undefined || request.method === 'subscriptions/listen'
+/** Holds little but line numbers. Keeping the frames would double a replay's start, in collecting garbage alone. */
+export class Exchange {
+  readonly line: number
+  readonly method: string
+  /** Otherwise it is a notification. */
+  readonly isRequest: boolean
+  /** The lines that belong to it, in order: the server's messages, its answer, and the client's replies. */
+  steps: number[] = []
+  answer: number | undefined
+  /** The line where the client withdrew it. */
+  cancelled: number | undefined
+  /** HTTP answered with a redirect, or a demand to log in or start again. That says nothing about the server's tools. */
+  turnedAway = false
+  readonly #source: Source
 
-export const isUnanswered = (exchange: Exchange): boolean =>
-  isRequest(exchange.request) && exchange.answer === undefined && !isOpenEnded(exchange)
+  constructor(line: number, request: Notice, source: Source) {
+    this.line = line
+    this.method = request.method
+    this.isRequest = isRequest(request)
+    this.#source = source
+  }
+
+  /** Read from the cassette each time. */
+  get request(): Notice {
+    return this.#source.entryAt(this.line).frame as Notice
+  }
+
+  get t(): number {
+    return this.#source.entryAt(this.line).t
+  }
+
+  /** A subscription is answered only when it ends. */
+  get isOpenEnded(): boolean {
+    return this.cancelled !== undefined || this.method === 'subscriptions/listen'
+  }
+
+  get isUnanswered(): boolean {
+    return this.isRequest && this.answer === undefined && !this.isOpenEnded
+  }
+}
 
 /** One session's frames. */
 export class Conversation {
-  readonly #exchanges: Exchange[]
-  readonly #problems: Problem[]
+  readonly #source: Source
   readonly #open = new Map<unknown, Exchange>()
   readonly #byProgressToken = new Map<unknown, Exchange>()
   /** By the id of a request that the server made. */
@@ -39,14 +65,13 @@ export class Conversation {
   /** What a server says before its client has spoken. */
   readonly #early: number[] = []
 
-  constructor(exchanges: Exchange[], problems: Problem[]) {
-    this.#exchanges = exchanges
-    this.#problems = problems
+  constructor(source: Source) {
+    this.#source = source
   }
 
   add(entry: Entry, frame: Message, line: number): void {
     if (entry.from === 'client') {
-      if (isNotice(frame)) this.#begin(frame, entry.t, line)
+      if (isNotice(frame)) this.#begin(frame, line)
       else this.#asked.get(frame.id)?.steps.push(line)
     } else if (isNotice(frame)) {
       const cause = this.#causeOf(frame, entry)
@@ -55,16 +80,16 @@ export class Conversation {
     } else if (frame.id != null) this.#answer(frame, entry, line)
   }
 
-  #begin(request: Notice, t: number, line: number): void {
+  #begin(request: Notice, line: number): void {
     const withdrawn = cancelledBy(request)
     if (withdrawn !== undefined) {
       const exchange = this.#open.get(withdrawn)
       if (exchange) exchange.cancelled = line
       return
     }
-    const steps = this.#early.splice(0)
-    const exchange: Exchange = { line, t, request, steps, answer: undefined, cancelled: undefined, turnedAway: false }
-    this.#exchanges.push(exchange)
+    const exchange = new Exchange(line, request, this.#source)
+    if (this.#early.length > 0) exchange.steps = this.#early.splice(0)
+    this.#source.begin(exchange, request)
     // A replay's client need not ping, so nothing may hang on one.
     if (request.method !== 'ping') this.#latest = exchange
     if (!isRequest(request)) return
@@ -77,21 +102,27 @@ export class Conversation {
   #answer({ id }: Message, { status = 0 }: Entry, line: number): void {
     const exchange = this.#open.get(id)
     if (!exchange) {
-      this.#problems.push({ line, kind: 'damaged', message: 'answers a request that the cassette does not hold' })
+      this.#source.problems.push({
+        line,
+        kind: 'damaged',
+        message: 'answers a request that the cassette does not hold',
+      })
       return
     }
     this.#open.delete(id)
-    exchange.steps.push(line)
+    if (this.#calls.at(-1) === exchange) this.#calls.pop()
+    // A push would reserve room for sixteen more.
+    exchange.steps = exchange.steps.concat(line)
     exchange.answer = line
     exchange.turnedAway = TURNED_AWAY.has(status)
-    if (exchange.request.method !== 'ping') this.#latest = exchange
+    if (exchange.method !== 'ping') this.#latest = exchange
   }
 
   /** Stdio does not say why a server speaks. The newest running tool call is the likeliest cause, then the last event. */
   #causeOf({ method, params }: Notice, { during }: Entry): Exchange | undefined {
     const named = method === PROGRESS ? this.#byProgressToken.get(dig(params, 'progressToken')) : this.#open.get(during)
     if (named) return named
-    for (let call = this.#calls.at(-1); call && !isUnanswered(call); call = this.#calls.at(-1)) this.#calls.pop()
+    for (let call = this.#calls.at(-1); call && !call.isUnanswered; call = this.#calls.at(-1)) this.#calls.pop()
     return this.#calls.at(-1) ?? this.#latest
   }
 }

@@ -3,9 +3,9 @@ import { readFileSync, statSync } from 'node:fs'
 import { attempt, stampOf } from '../../evidence/disk.ts'
 import { dig, getOrCreate } from '../../evidence/values.ts'
 import { UserError } from '../../evidence/words.ts'
-import { parseExact } from '../json.ts'
+import { parseExact, withExactNumbers } from '../json.ts'
 import type { Message } from '../rpc.ts'
-import { Conversation, type Exchange, isUnanswered } from './exchanges.ts'
+import { Conversation, type Exchange, type Source } from './exchanges.ts'
 import {
   CASSETTE_VERSION,
   END_MARK,
@@ -32,6 +32,18 @@ export function readWhole(path: string, what: string, limit: number): Buffer {
   return readFileSync(path)
 }
 
+/** Of a server's frame only the id is kept, so the rest of it is not searched for long numbers. */
+function parseLine(text: string): unknown {
+  try {
+    const json: unknown = JSON.parse(text)
+    const { from, frame } = (json ?? {}) as Partial<Entry>
+    const isPlain = from === 'server' && (typeof frame?.id !== 'number' || Number.isSafeInteger(frame.id))
+    return isPlain ? json : withExactNumbers(text, json)
+  } catch {
+    return undefined
+  }
+}
+
 /** A cassette, read as untrusted input. The server's frames stay bytes until they are asked for. */
 export class Cassette {
   readonly path: string
@@ -48,14 +60,17 @@ export class Cassette {
   /** Where each line starts, and then where a next one would. */
   readonly #starts = [0]
 
-  /** @throws UserError if the file is missing, too large, of a later version, or no cassette at all. */
-  constructor(path: string) {
+  /**
+   * `onExchange` sees each request while it is at hand.
+   * @throws UserError if the file is missing, too large, of a later version, or no cassette at all.
+   */
+  constructor(path: string, onExchange?: Source['begin']) {
     this.path = path
     this.stamp = stampOf(path)
     this.#bytes = readWhole(path, 'cassette', MAX_CASSETTE_BYTES)
-    this.#read()
+    this.#read(onExchange)
     this.unreadable = this.problems.filter(({ message }) => message !== NO_END).map(({ line }) => line)
-    for (const { line } of this.exchanges.filter(isUnanswered))
+    for (const { line } of this.exchanges.filter(each => each.isUnanswered))
       this.problems.push({ line, kind: 'cut-off', message: 'the request has no answer' })
     this.problems.sort((a, b) => a.line - b.line)
   }
@@ -90,10 +105,18 @@ export class Cassette {
     return answer === undefined ? undefined : this.entryAt(answer).frame
   }
 
-  #read(): void {
+  #read(onExchange?: Source['begin']): void {
     const { problems, exchanges } = this
     const sessions = new Map<number | undefined, Conversation>()
-    const begin = (): Conversation => new Conversation(exchanges, problems)
+    const source: Source = {
+      problems,
+      entryAt: line => this.entryAt(line),
+      begin(exchange, request) {
+        exchanges.push(exchange)
+        onExchange?.(exchange, request)
+      },
+    }
+    const begin = (): Conversation => new Conversation(source)
     let isCassette = false
     /** The last whole line of a recording that has not ended yet. */
     let unended: number | undefined
@@ -104,7 +127,7 @@ export class Cassette {
       this.#starts.push(end)
       const text = attempt(() => this.textAt(line))
       if (text === '') continue
-      const json = attempt(() => parseExact(text ?? ''))
+      const json = parseLine(text ?? '')
       if (isEntry(json)) {
         if (!isCassette) this.#lacksHeader(line)
         if (json.frame) getOrCreate(sessions, json.session, begin).add(json, json.frame, line)

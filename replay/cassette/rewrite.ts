@@ -5,7 +5,7 @@ import { differences, firstOf } from '../differences.ts'
 import { parseExact, stringifyExact } from '../json.ts'
 import { isHandshake, isRequest, type Message, nameIn } from '../rpc.ts'
 import { Redactor } from '../secrets/redactor.ts'
-import { type Exchange, isUnanswered } from './exchanges.ts'
+import type { Exchange } from './exchanges.ts'
 import { END_MARK } from './format.ts'
 import { lockCassette } from './lock.ts'
 import type { Cassette } from './reader.ts'
@@ -95,7 +95,7 @@ export function prune(
     const { request, line } = exchange
     if (!isRequest(request)) return false
     const isUnplayed = played !== undefined && !played.has(line) && !isHandshake(request.method)
-    return isUnplayed || tools.includes(nameIn(request) ?? '') || (damaged === true && isUnanswered(exchange))
+    return isUnplayed || tools.includes(nameIn(request) ?? '') || (damaged === true && exchange.isUnanswered)
   }
   const dropped = cassette.exchanges.filter(isDropped)
   const drop = new Set(dropped.flatMap(({ line, steps, cancelled }) => [line, ...steps, cancelled ?? line]))

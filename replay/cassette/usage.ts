@@ -4,15 +4,19 @@ import * as z from 'zod/mini'
 import { attempt } from '../../evidence/disk.ts'
 import { validate } from '../../evidence/validate.ts'
 import { UserError } from '../../evidence/words.ts'
+import type { Exchange } from './exchanges.ts'
 import { makeRoomFor } from './places.ts'
 import { type Cassette, readWhole } from './reader.ts'
 
 const MAX_USAGE_BYTES = 256 * 1024 ** 2
 const usageSchema = z.object({ v: z.literal(1), cassette: z.string(), lines: z.array(z.number()) })
 
-export function noteUsage(path: string, cassette: Cassette, lines: Iterable<number>): void {
+export function noteUsage(path: string, cassette: Cassette, played: Iterable<Exchange>): void {
   makeRoomFor(path)
-  appendFileSync(path, `${JSON.stringify({ v: 1, cassette: cassette.digest(), lines: [...lines] })}\n`)
+  appendFileSync(
+    path,
+    `${JSON.stringify({ v: 1, cassette: cassette.digest(), lines: Array.from(played, ({ line }) => line) })}\n`,
+  )
 }
 
 /** @throws UserError unless the file is whole and knows the cassette as it is now: lines move when one is rewritten. */

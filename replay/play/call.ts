@@ -36,11 +36,10 @@ export function callOf(request: Notice, ignored: IgnoredPaths): Call {
   return { title, subject: ignored.strip(subject ?? {}, name), rest }
 }
 
-export function shortKey(text: string): string {
-  return text.length > MAX_KEY ? createHash('sha256').update(text).digest('base64') : text
+export function keyOf({ title, subject, rest }: Call): string {
+  const key = canonical([title, subject, rest])
+  return key.length > MAX_KEY ? createHash('sha256').update(key).digest('base64') : key
 }
-
-export const keyOf = ({ title, subject, rest }: Call): string => shortKey(canonical([title, subject, rest]))
 
 /** Where two calls of one title differ. `/..` leads from the arguments up to the other parameters. */
 export function pathsBetween(recorded: Call, asked: Call, fits: (before: string, after: string) => boolean): string[] {

@@ -1,16 +1,9 @@
 /** What only a miss needs. Each index is built at the first miss, after which the work no longer grows with the cassette. */
 import { getOrCreate } from '../../evidence/values.ts'
 import type { Exchange } from '../cassette/exchanges.ts'
-import { leavesOf } from '../json.ts'
+import { leavesOf, roughHash } from '../json.ts'
 import { holdsPlaceholder } from '../secrets/placeholders.ts'
-import { type Call, shortKey } from './call.ts'
-
-/** The recordings of one and the same request, in order. */
-export interface Repeats {
-  recordings: Exchange[]
-  /** How often it has been asked. */
-  asked: number
-}
+import type { Call } from './call.ts'
 
 const CANDIDATES_PER_VALUE = 8
 const MAX_CANDIDATES = 100
@@ -30,36 +23,33 @@ function marksOf({ subject, rest }: Call): [string, unknown][] {
   ]
 }
 
-const spelled = ([pointer, leaf]: [string, unknown]): string => shortKey(`${pointer}\0${typeof leaf}${String(leaf)}`)
-
-/** The distinct recordings of one tool or method. */
+/** The recordings of one tool or method. */
 export class Neighbours {
   /** The strings among them that hold placeholders. */
   readonly redactedTexts = new Set<string>()
-  readonly #all: readonly Repeats[]
-  readonly #byValue = new Map<string, Repeats[]>()
-  #firstUnused = 0
+  readonly #all: readonly Exchange[]
+  readonly #byValue = new Map<number, Exchange[]>()
+  #due = 0
 
-  constructor(all: readonly Repeats[], callOf: (repeats: Repeats) => Call) {
+  constructor(all: readonly Exchange[], callOf: (exchange: Exchange) => Call) {
     this.#all = all
-    for (const repeats of all) {
-      for (const mark of marksOf(callOf(repeats))) {
-        const sharers = getOrCreate(this.#byValue, spelled(mark), () => [])
-        if (sharers.length <= CANDIDATES_PER_VALUE) sharers.push(repeats)
+    for (const exchange of all) {
+      for (const mark of marksOf(callOf(exchange))) {
+        const sharers = getOrCreate(this.#byValue, roughHash(mark), () => [])
+        if (sharers.length <= CANDIDATES_PER_VALUE) sharers.push(exchange)
         if (typeof mark[1] === 'string' && holdsPlaceholder(mark[1])) this.redactedTexts.add(mark[1])
       }
     }
   }
 
   /** The recording that was due next, then those that share the call's rarest values, then any. */
-  candidatesFor(call: Call): Repeats[] {
-    while (this.#firstUnused < this.#all.length - 1 && this.#all[this.#firstUnused]!.asked > 0) this.#firstUnused++
+  candidatesFor(call: Call, played: ReadonlySet<Exchange>): Exchange[] {
+    while (this.#due < this.#all.length - 1 && played.has(this.#all[this.#due]!)) this.#due++
     const sharers = marksOf(call)
-      .map(mark => this.#byValue.get(spelled(mark)) ?? [])
+      .map(mark => this.#byValue.get(roughHash(mark)) ?? [])
       .sort((a, b) => a.length - b.length)
-    return [
-      ...new Set([this.#all[this.#firstUnused]!, ...sharers.flat(), ...this.#all.slice(0, MAX_CANDIDATES)]),
-    ].slice(0, MAX_CANDIDATES)
+    const ranked = [this.#all[this.#due]!, ...sharers.flat(), ...this.#all.slice(0, MAX_CANDIDATES)]
+    return [...new Set(ranked)].slice(0, MAX_CANDIDATES)
   }
 }
 

@@ -1,5 +1,5 @@
 import { dig } from '../../evidence/values.ts'
-import { type Exchange, isOpenEnded } from '../cassette/exchanges.ts'
+import type { Exchange } from '../cassette/exchanges.ts'
 import type { Cassette } from '../cassette/reader.ts'
 import { differences, firstOf, type IgnoredPaths } from '../differences.ts'
 import { mapStrings } from '../json.ts'
@@ -61,14 +61,14 @@ export class Performance {
 
   /** Settles with the answer. What the server said after it goes on by itself, outside the request. */
   async play(exchange: Exchange, send: Send): Promise<Miss | undefined> {
-    const { steps, answer, t } = exchange
+    const { steps, answer } = exchange
     const end = answer === undefined ? steps.length : steps.indexOf(answer) + 1
-    this.#clock = t
+    if (this.#staging.pace > 0) this.#clock = exchange.t
     const miss = await this.#run(steps.slice(0, end), send, isRequest(this.#request))
     if (miss) return miss
     // Nobody is left to tell if one of these cannot be sent.
     if (end < steps.length) this.#run(steps.slice(end), this.#push, false).catch(() => {})
-    return answer === undefined && isOpenEnded(exchange) ? this.keepSilent() : undefined
+    return answer === undefined && exchange.isOpenEnded ? this.keepSilent() : undefined
   }
 
   async #run(steps: number[], send: Send, isStrict: boolean): Promise<Miss | undefined> {

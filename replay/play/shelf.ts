@@ -1,14 +1,12 @@
-import { attempt } from '../../evidence/disk.ts'
-import { dig, getOrCreate } from '../../evidence/values.ts'
-import { type Exchange, isUnanswered } from '../cassette/exchanges.ts'
-import type { Cassette } from '../cassette/reader.ts'
-import type { IgnoredPaths } from '../differences.ts'
+import { dig } from '../../evidence/values.ts'
+import type { Exchange } from '../cassette/exchanges.ts'
 import { mapStrings } from '../json.ts'
-import { isRequest, type Notice, titleOf } from '../rpc.ts'
+import { type Notice, titleOf } from '../rpc.ts'
 import { Redactor } from '../secrets/redactor.ts'
-import { type Call, callOf, isRepeatable, keyOf, pathsBetween } from './call.ts'
+import { type Call, isRepeatable, pathsBetween } from './call.ts'
+import type { Catalogue, Repeats } from './catalogue.ts'
 import type { Miss } from './miss.ts'
-import { likestTitle, Neighbours, type Repeats } from './nearest.ts'
+import { likestTitle, Neighbours } from './nearest.ts'
 
 export interface Hit {
   exchange: Exchange
@@ -19,48 +17,31 @@ export interface Hit {
   recorded: number
 }
 
-export interface Matching {
-  ignored: IgnoredPaths
-  /** Once a request's answers are used up, give the last again. */
-  allowRepeats?: boolean
-}
-
 /** A cassette's recordings, by request. Each is given out once, and only for a request that equals it. */
 export class Shelf {
   readonly redactor: Redactor
-  readonly #matching: Matching
-  readonly #byKey = new Map<string, Repeats>()
-  readonly #byTitle = new Map<string, Repeats[]>()
+  /** What has been given out. */
+  readonly played = new Set<Exchange>()
+  readonly #catalogue: Catalogue
+  readonly #allowRepeats: boolean
   readonly #neighbours = new Map<string, Neighbours>()
   /** How often each list has been begun. */
   readonly #walks = new Map<string, number>()
 
-  constructor(cassette: Cassette, matching: Matching) {
-    this.redactor = new Redactor(cassette.salt)
-    this.#matching = matching
-    for (const exchange of cassette.exchanges) {
-      if (exchange.turnedAway) continue
-      const call = callOf(exchange.request, matching.ignored)
-      // What is nested too deeply for a key could not be asked for either.
-      const key = attempt(() => keyOf(call))
-      if (key === undefined) continue
-      const known = this.#byKey.get(key)
-      if (known) known.recordings.push(exchange)
-      else {
-        const repeats = { recordings: [exchange], asked: 0 }
-        this.#byKey.set(key, repeats)
-        getOrCreate(this.#byTitle, call.title, () => []).push(repeats)
-      }
-    }
+  /** With `allowRepeats`, a request whose answers are used up gets the last again. */
+  constructor(catalogue: Catalogue, salt: string, allowRepeats = false) {
+    this.redactor = new Redactor(salt)
+    this.#catalogue = catalogue
+    this.#allowRepeats = allowRepeats
   }
 
   /** @throws UserError if the request is nested too deeply. */
   take(request: Notice): Hit | Miss {
-    const call = callOf(request, this.#matching.ignored)
+    const call = this.#catalogue.callOf({ request })
     let match: Hit['match'] = 'exact'
     let usedUp: [Repeats, Hit['match']] | undefined
     for (const spelling of this.#spellingsOf(request, call)) {
-      const repeats = this.#byKey.get(keyOf(spelling))
+      const repeats = this.#catalogue.find(spelling)
       if (repeats && repeats.asked < repeats.recordings.length) return this.#give(request, repeats, match)
       if (repeats) usedUp = [repeats, match]
       match = 'redacted'
@@ -74,16 +55,16 @@ export class Shelf {
 
   /** The requests that were never asked for, other than those which a client may leave out. */
   unplayed(): Exchange[] {
-    return [...this.#byKey.values()]
-      .flatMap(({ recordings, asked }) => recordings.slice(asked))
-      .filter(({ request }) => isRequest(request) && request.method !== 'ping' && !isRepeatable(request.method))
+    return [...this.#catalogue.titles()]
+      .flatMap(title => this.#catalogue.withTitle(title))
+      .filter(each => each.isRequest && each.method !== 'ping' && !isRepeatable(each.method) && !this.played.has(each))
       .sort((a, b) => a.line - b.line)
   }
 
   /** The request as it came; as a recorder would store it now; and as one did that knew secrets which we do not. */
   *#spellingsOf(request: Notice, call: Call): Generator<Call> {
     yield call
-    yield callOf(this.redactor.redact(request), this.#matching.ignored)
+    yield this.#catalogue.callOf({ request: this.redactor.redact(request) })
     const { redactedTexts } = this.#neighboursOf(call.title) ?? {}
     if (redactedTexts?.size) yield mapStrings(call, text => this.#asRecorded(text, redactedTexts))
   }
@@ -98,7 +79,7 @@ export class Shelf {
   }
 
   #whyNotAgain({ method, params }: Notice, { asked, recordings }: Repeats): Miss['reason'] | undefined {
-    if (!isRepeatable(method)) return this.#matching.allowRepeats ? undefined : 'used-up'
+    if (!isRepeatable(method)) return this.#allowRepeats ? undefined : 'used-up'
     // One walk through a list needs each page once.
     const isLoop = dig(params, 'cursor') != null && asked >= (this.#walks.get(method) ?? 0) * recordings.length
     return isLoop ? 'cursor-loop' : undefined
@@ -110,7 +91,8 @@ export class Shelf {
       this.#walks.set(method, (this.#walks.get(method) ?? 0) + 1)
     const { recordings } = repeats
     const exchange = recordings[repeats.asked++] ?? recordings.at(-1)!
-    if (isUnanswered(exchange)) return { ...this.#missAt(exchange, titleOf(request)), reason: 'unanswered' }
+    this.played.add(exchange)
+    if (exchange.isUnanswered) return { ...this.#missAt(exchange, titleOf(request)), reason: 'unanswered' }
     return { exchange, match, occurrence: repeats.asked, recorded: recordings.length }
   }
 
@@ -118,23 +100,20 @@ export class Shelf {
     return { title, nearest: { line, title: titleOf(request) } }
   }
 
-  readonly #callOf = ({ recordings }: Repeats): Call => callOf(recordings[0]!.request, this.#matching.ignored)
-
   #neighboursOf(title: string): Neighbours | undefined {
-    const all = this.#byTitle.get(title)
-    return all && getOrCreate(this.#neighbours, title, () => new Neighbours(all, this.#callOf))
+    const all = this.#neighbours.has(title) ? [] : this.#catalogue.withTitle(title)
+    if (all.length > 0) this.#neighbours.set(title, new Neighbours(all, this.#catalogue.callOf))
+    return this.#neighbours.get(title)
   }
 
   #nearestTo(call: Call): Miss {
     const { title } = call
-    const [best] = (this.#neighboursOf(title)?.candidatesFor(call) ?? [])
-      .map(repeats => ({ repeats, paths: pathsBetween(this.#callOf(repeats), call, this.redactor.placeholders.fits) }))
+    const { callOf } = this.#catalogue
+    const [best] = (this.#neighboursOf(title)?.candidatesFor(call, this.played) ?? [])
+      .map(exchange => ({ exchange, paths: pathsBetween(callOf(exchange), call, this.redactor.placeholders.fits) }))
       .sort((a, b) => a.paths.length - b.paths.length)
-    if (best) {
-      const { recordings, asked } = best.repeats
-      return { ...this.#missAt(recordings[asked] ?? recordings[0]!, title), reason: 'different', paths: best.paths }
-    }
-    const likest = this.#byTitle.get(likestTitle(title, this.#byTitle.keys()) ?? '')?.[0]?.recordings[0]
+    if (best) return { ...this.#missAt(best.exchange, title), reason: 'different', paths: best.paths }
+    const [likest] = this.#catalogue.withTitle(likestTitle(title, this.#catalogue.titles()) ?? '')
     return { ...(likest ? this.#missAt(likest, title) : { title }), reason: 'unrecorded' }
   }
 }

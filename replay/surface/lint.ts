@@ -112,7 +112,7 @@ export function lintSurface({
 /** Orders to the model in what a recorded server returned. */
 export function lintResults(cassette: Cassette, redactor: Redactor): LintFinding[] {
   return cassette.exchanges
-    .filter(({ request }) => ['tools/call', 'resources/read', 'prompts/get'].includes(request.method))
+    .filter(({ method }) => ['tools/call', 'resources/read', 'prompts/get'].includes(method))
     .flatMap(exchange => {
       const { request, answer: line } = exchange
       const faults = faultsInWords(redactor.redact([request, cassette.answerOf(exchange)])[1], true)

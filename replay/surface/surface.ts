@@ -5,6 +5,8 @@ import type { Cassette } from '../cassette/reader.ts'
 import { type Client, resultOf } from '../client.ts'
 import { IgnoredPaths } from '../differences.ts'
 import { canonical } from '../json.ts'
+import { isRepeatable } from '../play/call.ts'
+import { Catalogue } from '../play/catalogue.ts'
 import { explainMiss } from '../play/miss.ts'
 import { Shelf } from '../play/shelf.ts'
 import { ERROR_CODES, failure, type Message } from '../rpc.ts'
@@ -65,7 +67,10 @@ export async function liveSurface(client: Client, toolsOnly: boolean): Promise<S
 
 /** The lists as a cassette first recorded them. @throws UserError if it lacks the tools, or a page of any list. */
 export async function recordedSurface(cassette: Cassette, toolsOnly: boolean): Promise<Surface> {
-  const shelf = new Shelf(cassette, { ignored: new IgnoredPaths() })
+  const catalogue = new Catalogue(new IgnoredPaths())
+  for (const exchange of cassette.exchanges)
+    if (isRepeatable(exchange.method)) catalogue.add(exchange, exchange.request)
+  const shelf = new Shelf(catalogue, cassette.salt)
   const ask: Ask = async (method, params) => {
     const found = shelf.take({ method, params })
     const answer = 'exchange' in found ? cassette.answerOf(found.exchange) : undefined
