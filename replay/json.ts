@@ -1,9 +1,11 @@
 /** JSON that keeps numbers which a double would round, such as 64-bit ids. */
 import { randomUUID } from 'node:crypto'
+import { clip } from '../evidence/text.ts'
 import { isRecord } from '../evidence/values.ts'
 import { UserError } from '../evidence/words.ts'
 
 const MAX_DEPTH = 256
+const MAX_KEY = 100
 
 /** Such a number is held as a string behind this mark, which no input can know. */
 const MARK = `\uE000${randomUUID()}`
@@ -83,8 +85,10 @@ export const keysOf = (pointer: string): string[] =>
     .slice(1)
     .map(key => key.replaceAll('~1', '/').replaceAll('~0', '~'))
 
-/** Every value that holds no other, with its JSON pointer. */
+/** Every value that holds no other, with its JSON pointer. A long key is clipped there, since each leaf repeats it. */
 export function* leavesOf(value: unknown, pointer = '', depth = 0): Generator<[pointer: string, leaf: unknown]> {
   if (typeof value !== 'object' || value === null) yield [pointer, value]
-  else for (const [key, item] of Object.entries(value)) yield* leavesOf(item, pointerTo(pointer, key), deeper(depth))
+  else
+    for (const [key, item] of Object.entries(value))
+      yield* leavesOf(item, pointerTo(pointer, clip(key, MAX_KEY)), deeper(depth))
 }

@@ -34,26 +34,43 @@ export interface Switch {
   secrets: readonly string[]
 }
 
-/** The enabled MCP rows once all layers are applied. @throws UserError for one that cannot be switched. */
-export function mcpRowsIn(layers: readonly { path: string; text: string }[], wanted: readonly string[]): McpRow[] {
-  const rows = new Map<unknown, Fields>()
-  for (const { id, inserted, fields } of layers.flatMap(({ text, path }) => rowPatchesOf(text, path))) {
-    const known = rows.get(id)
-    if (inserted) rows.set(id ?? fields, { ...fields })
-    else if (known && (fields.name ?? known.name) === known.name) Object.assign(known, fields)
+export interface Layer {
+  path: string
+  text: string
+  isBundle: boolean
+}
+
+/**
+ * The enabled MCP rows once all layers are applied. A bundle's row is taken only if it is `wanted` by name: its stand-in
+ * is the operator's, so the probe no longer charges it to the bundle.
+ * @throws UserError for a row that cannot be switched.
+ */
+export function mcpRowsIn(layers: readonly Layer[], wanted: readonly string[]): { rows: McpRow[]; left: string[] } {
+  const byId = new Map<unknown, Fields>()
+  const ofBundles = new Set<unknown>()
+  for (const { text, path, isBundle } of layers) {
+    for (const { id, inserted, fields } of rowPatchesOf(text, path)) {
+      const known = byId.get(id)
+      if (inserted) byId.set(id ?? fields, fields)
+      else if (known && (fields.name ?? known.name) === known.name) Object.assign(known, fields)
+      if (inserted && isBundle) ofBundles.add(fields)
+    }
   }
-  return [...rows.values()]
-    .filter(({ name, disabled }) => name === MCP_CLIENT && disabled !== true)
-    .filter(({ config }) => wanted.length === 0 || wanted.includes(dig(config, 'serverName') as string))
-    .map(fields => {
-      const { id, config } = fields
-      const server = dig(config, 'serverName')
-      if (typeof id === 'string' && isRecord(config) && typeof server === 'string' && SERVER_NAME.test(server))
-        return { id, server, fields, config }
-      throw new UserError(
-        `The MCP row ${String(id ?? server)} needs an id and a plain serverName to be switched. Leave it out with --server.`,
-      )
-    })
+  const nameOf = ({ config, id }: Fields): string => String(dig(config, 'serverName') ?? id)
+  const isTaken = (fields: Fields): boolean =>
+    wanted.length > 0 ? wanted.includes(nameOf(fields)) : !ofBundles.has(fields)
+  const enabled = [...byId.values()].filter(({ name, disabled }) => name === MCP_CLIENT && disabled !== true)
+  return { rows: enabled.filter(isTaken).map(rowOf), left: enabled.filter(each => !isTaken(each)).map(nameOf) }
+}
+
+function rowOf(fields: Fields): McpRow {
+  const { id, config } = fields
+  const server = dig(config, 'serverName')
+  if (typeof id === 'string' && isRecord(config) && typeof server === 'string' && SERVER_NAME.test(server))
+    return { id, server, fields, config }
+  throw new UserError(
+    `The MCP row ${String(id ?? server)} needs an id and a plain serverName to be switched. Leave it out with --server.`,
+  )
 }
 
 const js = (source: string): JsExpression => ({ __jsExpr: source })

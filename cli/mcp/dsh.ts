@@ -9,7 +9,7 @@ import { plural, shellWord } from '../../evidence/text.ts'
 import { UserError } from '../../evidence/words.ts'
 import { CASSETTE_DIR, EXTENSION, makeRoomFor, OVERLAY_DIR } from '../../replay/cassette/places.ts'
 import { IgnoredPaths } from '../../replay/differences.ts'
-import { type McpRow, mcpRowsIn, overlayOf, type Switch } from '../../replay/overlay.ts'
+import { mcpRowsIn, overlayOf, type Switch } from '../../replay/overlay.ts'
 import { receiptsDir } from '../../replay/receipts.ts'
 import { knownSecrets } from '../../replay/secrets/known.ts'
 import { Redactor } from '../../replay/secrets/redactor.ts'
@@ -26,23 +26,24 @@ interface OverlayOptions extends MatchOptions, FormatOptions {
   patch?: string[]
 }
 
-function rowsOf({ profile, server: wanted = [], patch = [] }: OverlayOptions): McpRow[] {
+function rowsOf({ profile, server: wanted = [], patch = [] }: OverlayOptions): ReturnType<typeof mcpRowsIn> {
   const home = dshHome()
   const dir = profileDir(home, profile)
   if (!existsSync(dir)) throw new UserError(`There is no profile ${profile} in ${home}.`)
-  const paths = [...installedIn(dir).flatMap(patchFilesOf), ...operatorLayers(home, profile)].filter(path =>
-    existsSync(path),
-  )
-  const layers = [...paths, ...patch].map(path => {
+  const bundles = installedIn(dir).flatMap(patchFilesOf)
+  const present = [...bundles, ...operatorLayers(home, profile)].filter(path => existsSync(path))
+  const layers = [...present, ...patch].map(path => {
     const text = readText(path)
     if (text === undefined) throw new UserError(`${path}: not a readable file of at most 4 MiB`)
-    return { path, text }
+    return { path, text, isBundle: bundles.includes(path) }
   })
-  const rows = mcpRowsIn(layers, wanted)
+  const { rows, left } = mcpRowsIn(layers, wanted)
   const absent = wanted.find(name => !rows.some(({ server }) => server === name))
-  if (rows.length === 0 || absent !== undefined)
-    throw new UserError(`Profile ${profile} has no enabled MCP row${absent ? ` with the serverName ${absent}` : ''}.`)
-  return rows
+  if (absent !== undefined)
+    throw new UserError(`Profile ${profile} has no enabled MCP row with the serverName ${absent}.`)
+  if (rows.length > 0) return { rows, left }
+  const hint = left.length > 0 ? ` of your own. Name a plugin's with --server: ${left.join(', ')}` : ''
+  throw new UserError(`Profile ${profile} has no enabled MCP row${hint}.`)
 }
 
 /** The first pair of names that is free. */
@@ -59,7 +60,7 @@ export function overlay(mode: Switch['mode'], options: OverlayOptions): void {
   const { profile, ignore = [], allowRepeats, patch = [], cassettes: dir = CASSETTE_DIR } = options
   if (mode === 'record' && (ignore.length > 0 || allowRepeats))
     throw new UserError('--ignore and --allow-repeats go with replay.')
-  const rows = rowsOf(options)
+  const { rows, left } = rowsOf(options)
   const cassetteOf = (server: string): string => resolve(dir, server + EXTENSION)
   // What would stop DSH's start is better refused here.
   void new IgnoredPaths(ignore)
@@ -98,8 +99,9 @@ export function overlay(mode: Switch['mode'], options: OverlayOptions): void {
   ]
   const verb = (cassette: string): string =>
     mode === 'replay' ? 'is replayed from' : `really runs, and is ${existsSync(cassette) ? 'added' : 'recorded'} to`
-  report(options, { ...files, servers }, [
+  report(options, { ...files, servers, left }, [
     ...servers.map(({ server, cassette }) => `${server} ${verb(cassette)} ${cassette}`),
+    ...left.map(server => `${server} stays live. To switch it too, name each server with --server.`),
     `Start DSH with: ${start.map(shellWord).join(' ')}`,
     `Your own files are unchanged. Where the overlay cannot be left out, add --patch ${shellWord(files.recovery)} after it.`,
   ])

@@ -9,7 +9,7 @@ import { parseFault } from '../../replay/play/faults.ts'
 import { explainMiss } from '../../replay/play/miss.ts'
 import { Passthrough, type PassthroughOptions } from '../../replay/play/passthrough.ts'
 import type { Playback } from '../../replay/play/player.ts'
-import { replayHandler, serveStdio } from '../../replay/play/serve.ts'
+import { replayService, serveStdio } from '../../replay/play/serve.ts'
 import { Shelf } from '../../replay/play/shelf.ts'
 import { titleOf } from '../../replay/rpc.ts'
 import { Redactor } from '../../replay/secrets/redactor.ts'
@@ -116,7 +116,11 @@ export async function replay({ own: [name], server }: Operands, options: Options
     await overStdio(client =>
       serveStdio(playback, client, live && ((questions, push) => new Passthrough(live, questions, push))),
     )
-  } else await overHttp(listen, replayHandler(playback))
+  } else {
+    const { handle, stop } = replayService(playback)
+    await overHttp(listen, handle)
+    stop()
+  }
   if (usage !== undefined) noteUsage(usage, cassette, shelf.played)
   if (options.requireAll) reportUnplayed(shelf)
 }

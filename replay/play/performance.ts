@@ -51,8 +51,9 @@ export class Performance {
     this.#withdraw?.(undefined)
   }
 
+  /** A client that has hung up gets the rest at once. */
   pause(ms: number): Promise<void> {
-    return within(ms, this.#withdrawn)
+    return within(ms, this.keepSilent())
   }
 
   keepSilent(): Promise<undefined> {

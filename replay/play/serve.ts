@@ -99,15 +99,15 @@ class Session {
 }
 
 /** All sessions draw on the same recordings, as they did on the same server. */
-export function replayHandler(playback: Playback): Handler {
+export function replayService(playback: Playback): { handle: Handler; stop(): void } {
   const sessions = new LRUCache<string, Session>({ max: MAX_SESSIONS, dispose: session => session.end() })
   const sessionless = new Session(playback)
-  return ({ method, headers }, body, response) => {
+  const handle: Handler = ({ method, headers }, body, response) => {
     const id = headers[SESSION_HEADER]?.toString()
     let session = id === undefined ? sessionless : sessions.get(id)
     if (!session) return refuse(response, 404, 'There is no such session.')
     if (method === 'GET') return session.listen(response)
-    if (method === 'DELETE' && id !== undefined) return void (sessions.delete(id), response.end())
+    if (method === 'DELETE' && sessions.delete(id ?? '')) return void response.end()
     if (method !== 'POST') return refuse(response, 405, 'Use POST, GET or DELETE.')
     const messages = messagesIn(body.toString())
     if (messages.length === 0) return refuse(response, 400, NOT_JSON_RPC)
@@ -117,5 +117,12 @@ export function replayHandler(playback: Playback): Handler {
       response.setHeader(SESSION_HEADER, created)
     }
     return session.post(messages, response)
+  }
+  return {
+    handle,
+    stop() {
+      sessions.clear()
+      sessionless.end()
+    },
   }
 }

@@ -69,7 +69,9 @@ export class Shelf {
     if (redactedTexts?.size) yield mapStrings(call, text => this.#asRecorded(text, redactedTexts))
   }
 
-  #asRecorded(text: string, redactedTexts: Iterable<string>): string {
+  #asRecorded(text: string, redactedTexts: ReadonlySet<string>): string {
+    const whole = this.redactor.placeholders.of(text)
+    if (redactedTexts.has(whole)) return whole
     for (const redacted of redactedTexts) {
       const secrets = this.redactor.placeholders.secretsBehind(redacted, text)
       for (const secret of secrets ?? []) this.redactor.learn(secret)

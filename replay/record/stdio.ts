@@ -1,5 +1,5 @@
 /** Recording for a client on standard input and output. */
-import type { Readable, Writable } from 'node:stream'
+import { PassThrough, type Readable, type Writable } from 'node:stream'
 import type { CassetteWriter } from '../cassette/writer.ts'
 import { stringifyExact } from '../json.ts'
 import { cancelledBy, isNotice, isRequest, type Message } from '../rpc.ts'
@@ -15,6 +15,9 @@ export interface StdioClient {
   /** Settles when the client cannot hear us any more, or we are told to stop. */
   gone: Promise<unknown>
 }
+
+/** The input is read this far ahead, or a server that has stopped reading would hide that the client has gone. */
+const INPUT_AHEAD = 32 * 1024 ** 2
 
 /** The client's requests that await an answer. */
 class Outstanding {
@@ -55,7 +58,7 @@ export async function recordProcess(
 ): Promise<number> {
   const server = await ServerProcess.start(command, 'inherit')
   const outstanding = new Outstanding()
-  input.pipe(server.input)
+  input.pipe(new PassThrough({ highWaterMark: INPUT_AHEAD })).pipe(server.input)
   server.output.pipe(output, { end: false })
   const heard = tap(
     server.output,

@@ -12,6 +12,7 @@ import { changeMasked, claimBy, hideInText, isSecretUnder, SCHEME } from './span
 const GENERATION = 256
 /** A shorter secret with no digit is hidden where it is named, but is too much like a word to be hidden everywhere. */
 const MIN_FOLLOWED = 8
+const MAX_FOLLOWED = 20_000
 const MIN_MASKED = 6
 /** The protocol's own words, which a password such as "resource" must not take with it. */
 const PROTOCOL_FIELDS = new Set(['jsonrpc', 'method', 'type'])
@@ -37,6 +38,8 @@ export class Redactor {
   #vaults: Vault[] = []
   #recent = new Vault()
   #learned = 0
+  #learnedBefore = 0
+  #isSecondPass = false
   #isInPrivateKey = false
 
   /** `known` are values to hide wherever they stand, such as those of the environment. */
@@ -47,7 +50,8 @@ export class Redactor {
   }
 
   learn(value: string): void {
-    if (holdsPlaceholder(value) || this.#vaults.some(vault => vault.secretOf(value))) return
+    if (value.length > MAX_FOLLOWED || holdsPlaceholder(value) || this.#vaults.some(vault => vault.secretOf(value)))
+      return
     if (this.#learned++ % GENERATION === 0) {
       const older = this.#recent
       this.#recent = new Vault()
@@ -61,9 +65,11 @@ export class Redactor {
 
   /** A redacted copy of a text or of any JSON value. @throws UserError if it is nested too deeply. */
   redact<T>(value: T): T {
-    const learned = this.#learned
+    const learned = (this.#learnedBefore = this.#learned)
+    this.#isSecondPass = false
     const once = this.#value(value, '', 0)
     // A secret may stand bare before the place that names it.
+    this.#isSecondPass = true
     return (this.#learned === learned ? once : this.#value(once, '', 0)) as T
   }
 
@@ -84,13 +90,15 @@ export class Redactor {
   }
 
   readonly #hide = (secret: string): string => {
-    this.learn(secret)
+    // Following one is costly, and more than these would push each other out.
+    if (this.#learned - this.#learnedBefore < GENERATION) this.learn(secret)
+
     return this.#standIn(secret)
   }
 
   #text(text: string): string {
     if (text.length < MIN_MASKED) return text
-    text = hideInText(text, this.#hide)
+    if (!this.#isSecondPass) text = hideInText(text, this.#hide)
     for (const vault of this.#vaults)
       text = changeMasked(text, vault.mask(text, REDACTED), span => (span === REDACTED ? span : this.#standIn(span)))
     return text

@@ -16,9 +16,17 @@ type Claim = 'none' | 'key' | 'token' | 'credential' | 'password'
 const claims = new LRUCache<string, Claim>({ max: 2000 })
 const MAX_NAME = 128
 const WORDS = /^(?:[A-Za-z][a-z]{0,14}\W{0,2}(?: |$))+$/
-const TYPE_OR_FILLER = /^(?:str(?:ing)?|number|bool(?:ean)?|any|undefined|required|optional|the|an?|your)\W?$/i
+const TYPE_OR_FILLER =
+  /^(?:str(?:ing)?|number|bool(?:ean)?|any|undefined|null|true|false|required|optional|redacted|the|an?|your|[*.…{[(]+|x{3,}|<[\w -]+>|\$\{\w+\})\W?$/i
 export const RANDOM = /^(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[\w+/=-]{16,}$/
 export const SCHEME = /^(?:Bearer|Basic|Token|Bot) +/i
+const ASSIGNMENT = /(?<![\w.-])(([\w.-]{1,64}) {1,40}:?= (\\?["']|))([^\s"'\\,;]{1,4096})/g
+/** A colour code, `\n` or `%3D` ends in a letter or digit, and so hides where a key begins. */
+// oxlint-disable-next-line no-control-regex
+const AFTER_ESCAPE = /(\u001B\[[\d;]{0,20}m|\\[nrt]|%[\dA-F]{2})([\w.-]{20,})/g
+/** `options.password` and `readKey(`. */
+const CODE =
+  /^[A-Za-z_$]{1,40}(?:\.[A-Za-z_$]{1,40}){0,8}\(|^(?:this|self|options|config|process|env|args|params|props)\.[A-Za-z_.]+$/
 const NAME_BEFORE = /([\w.-]+)\\?["']?(?:=|:? *)$/
 
 const isHiddenAlready = (value: string): boolean => value === REDACTED || value.replace(PLACEHOLDER, '') === ''
@@ -62,6 +70,7 @@ function hideSpan(span: string, before: string, hide: Hide): string {
   const value = span.slice(open.length, span.length - close.length)
   if (isHiddenAlready(value)) return span
   const name = /(?:Bearer|Basic) $/i.test(before) ? 'token' : (NAME_BEFORE.exec(before)?.[1] ?? '')
+  if (open.trim() === '' && (value === name || CODE.test(value))) return span
   const isHidden = KEY_SHAPE.test(value) || (isSecretName(name) ? isSecretUnder(name, value) : !holdsPlaceholder(value))
   return isHidden ? open + hide(value) + close : span
 }
@@ -75,6 +84,19 @@ export function changeMasked(text: string, masked: string, change: (span: string
   return parts.map((part, at) => (at < spans.length ? part + change(spans[at]!, part.slice(-80)) : part)).join('')
 }
 
+/** `name = value` with spaces, as in settings files. Unquoted, it is more often code, so the value has to look random. */
+function hideAssigned(text: string, hide: Hide): string {
+  if (!text.includes('= ')) return text
+  return text.replace(ASSIGNMENT, (whole, lead: string, name: string, quote: string, value: string) =>
+    (quote || RANDOM.test(value)) && isSecretUnder(name, value) ? lead + hide(value) : whole,
+  )
+}
+
 /** Hides what is a secret by its shape, or by the name before it. */
-export const hideInText = (text: string, hide: Hide): string =>
-  changeMasked(text, redact(text), (span, before) => hideSpan(span, before, hide))
+export function hideInText(text: string, hide: Hide): string {
+  const masked = changeMasked(text, redact(text), (span, before) => hideSpan(span, before, hide))
+  return hideAssigned(masked, hide).replace(
+    AFTER_ESCAPE,
+    (_, escape: string, word: string) => escape + hideInText(word, hide),
+  )
+}

@@ -2,7 +2,7 @@ import { clip } from '../../evidence/text.ts'
 import { isRecord } from '../../evidence/values.ts'
 import { findInjections } from '../../judge/injection.ts'
 import type { Cassette } from '../cassette/reader.ts'
-import { leavesOf } from '../json.ts'
+import { pointerTo } from '../json.ts'
 import { titleOf } from '../rpc.ts'
 import { holdsPlaceholder } from '../secrets/placeholders.ts'
 import type { Redactor } from '../secrets/redactor.ts'
@@ -50,15 +50,14 @@ function* faultsInText(text: string, pointer: string, isResult: boolean): Genera
 }
 
 /** A model reads a schema's field names, defaults and examples as well as its descriptions. */
-function* faultsInWords(value: unknown, isResult = false): Generator<Fault> {
-  const keys = new Set<string>()
-  for (const [pointer, leaf] of leavesOf(value)) {
-    if (typeof leaf === 'string' && !(NOT_WORDS.test(pointer) && !leaf.includes(' ')))
-      yield* faultsInText(leaf, pointer, isResult)
-    for (const key of isResult ? [] : pointer.split('/')) {
-      if (!keys.has(key)) yield* faultsInText(key.replaceAll('_', ' '), pointer, false)
-      keys.add(key)
-    }
+function* faultsInWords(value: unknown, isResult = false, pointer = ''): Generator<Fault> {
+  if (typeof value === 'string' && !(NOT_WORDS.test(pointer) && !value.includes(' ')))
+    yield* faultsInText(value, pointer, isResult)
+  if (typeof value !== 'object' || value === null) return
+  for (const [key, item] of Object.entries(value)) {
+    const inner = pointerTo(pointer, clip(key, MAX_EXCERPT))
+    if (!Array.isArray(value)) yield* faultsInText(key.replaceAll('_', ' '), inner, isResult)
+    yield* faultsInWords(item, isResult, inner)
   }
 }
 

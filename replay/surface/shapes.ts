@@ -8,7 +8,8 @@ export type Shape = Record<string, unknown>
 
 /** These describe a value, and do not limit it. */
 export const ANNOTATIONS = ['description', 'title', 'default', 'examples', '$comment', 'deprecated']
-const MAX_STEPS = 200_000
+/** The work that a schema may cause, for each of its characters. References can multiply it without end. */
+const EFFORT = 20
 
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
 export const fieldsOf = (value: unknown): Map<string, unknown> => new Map(isRecord(value) ? Object.entries(value) : [])
@@ -37,15 +38,16 @@ function merged(first: Shape, second: Shape): Shape {
 
 export class SchemaReader {
   readonly #root: unknown
-  #steps = 0
+  #effort: number
 
   constructor(root: unknown) {
     this.#root = root
+    this.#effort = EFFORT * (canonical(root).length + 100)
   }
 
   /** @throws UserError if references lead in a circle, or multiply beyond reason. */
   shapeOf(schema: unknown, depth = 0): Shape {
-    if (++this.#steps > MAX_STEPS) throw new UserError('the schema is too tangled')
+    this.#charge(schema)
     if (!isRecord(schema)) return schema === false ? { not: {} } : Array.isArray(schema) ? { tuple: schema } : {}
     const target = typeof schema.$ref === 'string' ? resolveReference(this.#root, schema.$ref) : undefined
     const own = without(schema, [
@@ -60,19 +62,33 @@ export class SchemaReader {
     const parts = [target, ...listOf(schema.allOf), 'const' in schema ? { enum: [schema.const] } : undefined]
     return parts
       .filter(part => part !== undefined)
-      .reduce<Shape>((shape, part) => merged(shape, this.shapeOf(part, deeper(depth))), own)
+      .reduce<Shape>((shape, part) => this.#merged(shape, this.shapeOf(part, deeper(depth))), own)
   }
 
   /** The alternatives, each of one type at most. */
   variantsOf(shape: Shape, depth = 0): Shape[] {
+    this.#charge(shape)
     const union = ['anyOf', 'oneOf'].find(key => Array.isArray(shape[key]))
     if (union === undefined)
       return Array.isArray(shape.type)
         ? shape.type.map(type => (type === 'null' ? { type } : { ...shape, type }))
         : [shape]
     return listOf(shape[union]).flatMap(branch =>
-      this.variantsOf(merged(this.shapeOf(branch), without(shape, [union])), deeper(depth)),
+      this.variantsOf(this.#merged(this.shapeOf(branch), without(shape, [union])), deeper(depth)),
     )
+  }
+
+  #merged(first: Shape, second: Shape): Shape {
+    const shape = merged(first, second)
+    this.#charge(shape)
+    return shape
+  }
+
+  #charge(schema: unknown): void {
+    this.#effort--
+    for (const part of Object.values(isRecord(schema) ? without(schema, ['$defs', 'definitions']) : {}))
+      this.#effort -= 1 + (typeof part === 'object' ? Object.keys(part ?? {}).length : 0)
+    if (this.#effort < 0) throw new UserError('the schema is too tangled')
   }
 
   /** What tells one alternative from the others: its type, and the fields that have one fixed value. */

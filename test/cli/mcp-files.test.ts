@@ -99,9 +99,10 @@ test('overlay follows the layers, writes only new files with argv arrays, and na
     [join(profile, 'package.json')]: { dependencies: { bundle: '1' } },
     [join(profile, 'node_modules/bundle/package.json')]: { dsh: { bundle: { patch: 'patch.yml' } } },
     [join(profile, 'node_modules/bundle/patch.yml')]: [
-      { insert: [row('a'), row('off'), { id: 'other', name: 'other' }] },
+      { insert: [row('plugins'), row('off'), { id: 'other', name: 'other' }] },
     ],
     [join(profile, 'cordis.patch.yml')]: [
+      { insert: [row('a')] },
       { id: 'a', config: { ...row('a').config, command: 'new', args } },
       { id: 'off', disabled: true },
     ],
@@ -118,7 +119,8 @@ test('overlay follows the layers, writes only new files with argv arrays, and na
     [off, insert.length, command, argv.slice(-5)],
     [{ id: 'a', disabled: true }, 1, NODE, ['--', 'new', ...args]],
   )
-  assert.match((await overlay('record')).stdout, /a really runs[^]*dsh --profile web --patch /)
+  assert.match((await overlay('record')).stdout, /a really runs.*\nplugins stays live[^]*dsh --profile web --patch /)
+  assert.match((await overlay('record', '--server', 'plugins')).stdout, /plugins really runs/)
 
   await assertRefused(overlay('replay'), /There is no cassette .*a\.jsonl/)
   await assertRefused(overlay('record', '--server', 'off'), /no enabled MCP row with the serverName off/)

@@ -137,6 +137,15 @@ for (const [how, end] of Object.entries(endings)) {
   })
 }
 
+test('a server that reads nothing still ends when its client goes', async () => {
+  const user = new User()
+  const deaf = `console.log('{"id":0,"result":{}}'), fs.writeFileSync(process.argv[1], 'pid ' + process.pid), setInterval(() => {}, 1000)`
+  const wire = await user.wire(['record', user.tape, '--', NODE, '-e', deaf, user.marks]).hello()
+  void wire.call('echo', { text: 'x'.repeat(2e6) })
+  assert.equal(await wire.close(), 0)
+  assert.deepEqual(user.pids().map(isAlive), [false])
+})
+
 test("a script that closes its input still gets its answers, and a crash gives the server's exit code", async () => {
   const user = new User()
   const slow = ['sh', '-c', 'sleep 2.2; exec "$@"', 'sh', ...user.server()]

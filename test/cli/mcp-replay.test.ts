@@ -173,7 +173,11 @@ test('a withdrawn call stays silent, a batch gets a batch, and bad input gets an
 
 test('recorded timing pauses, and a withdrawal ends the pause', async () => {
   const hour = 3_600_000
-  const user = new User().cassette(client({ id: 1, method: 'wait' }), server({ id: 1, result: {} }, hour))
+  const user = new User().cassette(
+    client({ id: 1, method: 'wait' }),
+    server({ id: 1, result: {} }, hour),
+    server({ method: 'later' }, 1000 * hour),
+  )
   const atOnce = user.replay()
   assert.ok((await atOnce.request('wait')).result)
   await atOnce.close()

@@ -39,8 +39,14 @@ test('a session recorded once gives the same results with the servers gone, and 
   const [script, marks] = ['server.mjs', 'marks'].map(name => join(dsh.root, name))
   const [inEnv, inArgs, inHeader] = [madeUp('a1'), madeUp('a1'), madeUp('a1')]
   cpSync(SERVER, script)
+  const [listener, sessionEvents] = ['listener.mjs', 'session-events'].map(name => join(dsh.root, name))
+  dsh.write({
+    [listener]: `import fs from 'node:fs'
+      export const apply = ctx => void ctx.on('session/event', (_, { type }) => fs.appendFileSync('${sessionEvents}', type + ' '))`,
+  })
   dsh.patch(`
 - insert:
+    - { id: listener, name: '${listener}' }
     - id: local-row
       name: '${CLIENT}'
       config:
@@ -103,6 +109,7 @@ test('a session recorded once gives the same results with the servers gone, and 
   assert.deepEqual([match, occurrence, times, lines.at(-1).paths], ['exact', 2, 2, ['/b']])
   assert.doesNotMatch(JSON.stringify(lines), /\b31337\b|blue|COLOUR|The sum/)
 
+  assert.match(readFileSync(sessionEvents, 'utf8'), /^(?!.*(?:stakeout|cassette|mcp)).*tool\/result/)
   assert.equal(dsh.profileFile('cordis.patch.yml'), own)
   assert.deepEqual(readdirSync(join(dsh.state, 'mcp', 'receipts')), [])
   const files = readdirSync(join(dsh.work, '.stakeout'), { recursive: true, withFileTypes: true }).filter(entry =>

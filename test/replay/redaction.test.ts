@@ -59,6 +59,11 @@ test('hides shapes anywhere, in keys and in an encoded text file too', () => {
   }
 })
 
+test('an escape or a colour code before a key does not hide it', () => {
+  for (const lead of ['\u001B[1;31m', 'line\\n', 'next=a%3D'])
+    assert.equal(redacted(lead + madeUpToken()).replace(PLACEHOLDERS, '#'), `${lead}#`)
+})
+
 test('hides weak passwords, and known values in their encodings', () => {
   const stored = JSON.stringify(
     redacted([{ password: 'swordfish' }, { password: 4711 }, { passphrase: 'a b' }, 'Got swordfish']),
@@ -82,6 +87,7 @@ test('leaves ordinary data as it is, since a replay has to give it back', () => 
     'Basic arithmetic. Bearer authentication is needed. Token: the smallest unit. key=value',
     'interface Login { password: string; apiKey: string }',
     'const token = await lexer.next()\nconst password = getPassword(user)\nif (apiKey === other) {}\nthis.secret = options.secret',
+    'login({ password: options.password, apiKey: apiKey, secret: load(name) })',
     'ssh://git@github.com/a/b and API_KEY=$API_KEY and SSH_KEY_PATH=/etc/key',
   ]
   for (const value of ordinary) assert.deepEqual(redacted(value), value)
@@ -102,7 +108,7 @@ test('still hides its first and its latest secrets after thousands of others', (
 
 const token = madeUpToken()
 const pieces = [
-  token,
+  ` ${token}`,
   'Bearer ',
   'password',
   'token',
