@@ -3,7 +3,7 @@ import { readText } from '../../evidence/disk.ts'
 import { dshHome } from '../../evidence/home.ts'
 import { harvestFile, harvestVariables, secretsInUrl } from '../../evidence/secrets/harvest.ts'
 import { UserError } from '../../evidence/words.ts'
-import { claimBy, RANDOM, SCHEME } from './spans.ts'
+import { claimBy, RANDOM, SCHEME } from './names.ts'
 
 /** The secrets that a server started here could reach most easily: the environment's, DSH's and the project's `.env`. */
 export function knownSecrets(variables: readonly string[] = []): string[] {

@@ -1,10 +1,13 @@
 import { createHmac, randomBytes } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
+import { REDACTED } from '../../evidence/secrets/redact.ts'
 
 export const PLACEHOLDER = /\[redacted:[\da-f]{16}\]/g
 
 export const newSalt = (): string => randomBytes(16).toString('hex')
 export const holdsPlaceholder = (text: string): boolean => text.includes('[redacted:')
+
+export const isHiddenAlready = (text: string): boolean => text === REDACTED || text.replace(PLACEHOLDER, '') === ''
 
 /** What stands in `text` between these parts of it, or `undefined` if it is not made of them. */
 export function gapsBetween(parts: readonly string[], text: string): string[] | undefined {

@@ -5,8 +5,9 @@ import { REDACTED } from '../../evidence/secrets/redact.ts'
 import { Vault } from '../../evidence/secrets/vault.ts'
 import { isRecord } from '../../evidence/values.ts'
 import { deeper, isExactNumber, parseExact, stringifyExact } from '../json.ts'
+import { claimBy, isSecretUnder, SCHEME } from './names.ts'
 import { holdsPlaceholder, Placeholders } from './placeholders.ts'
-import { changeMasked, claimBy, hideInText, isSecretUnder, SCHEME } from './spans.ts'
+import { changeMasked, hideInText } from './spans.ts'
 
 /** Secrets met on the way are kept in two vaults of this size, and the older is dropped, so that memory stays flat. */
 const GENERATION = 256
@@ -99,8 +100,7 @@ export class Redactor {
   #text(text: string): string {
     if (text.length < MIN_MASKED) return text
     if (!this.#isSecondPass) text = hideInText(text, this.#hide)
-    for (const vault of this.#vaults)
-      text = changeMasked(text, vault.mask(text, REDACTED), span => (span === REDACTED ? span : this.#standIn(span)))
+    for (const vault of this.#vaults) text = changeMasked(text, part => vault.mask(part, REDACTED), this.#standIn)
     return text
   }
 

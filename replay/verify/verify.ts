@@ -119,7 +119,8 @@ export class Verifier {
     let status: Verification['status'] = 'match'
     for (const { pointer, before, after } of this.#volatiles.between(contentOf(recorded), contentOf(live))) {
       if (/^\/_meta(?:\/|$)/.test(pointer) || this.#options.ignored.covers(pointer, name)) continue
-      const allowed = this.#options.allowed.covers(pointer, name)
+      // A new release is no fault in itself.
+      const allowed = pointer === '/serverInfo/version' || this.#options.allowed.covers(pointer, name)
       if (status !== 'changed') status = allowed ? 'allowed' : 'changed'
       if (differences.length < MAX_DIFFERENCES)
         differences.push({ pointer: clip(pointer, MAX_VALUE), recorded: shown(before), live: shown(after), allowed })

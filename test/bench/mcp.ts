@@ -11,6 +11,8 @@ const SIZES = [100, 10_000, 100_000]
 const PIPE = `const server = require('node:child_process').spawn(process.argv[1], process.argv.slice(2))
 process.stdin.pipe(server.stdin), server.stdout.pipe(process.stdout)`
 
+const PARSE = `for (const line of fs.readFileSync(process.argv[1], 'utf8').trim().split('\\n')) JSON.parse(line)`
+
 const argumentsOf = at => ({ query: `the status of order ${at}`, limit: 20, fields: ['id', 'state'] })
 const residentMb = ({ child }) => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(child.pid)])) / 1024
 const micro = ms => `${(ms * 1000).toFixed(0)} µs`
@@ -54,8 +56,8 @@ async function benchRecording(user) {
 
   const wire = new Wire(user, recorder('long'))
   const rows = []
-  for (let calls = 25_000; calls <= 100_000; calls += 25_000) {
-    await roundTrips(wire, 25_000, at => ({ ...argumentsOf(at), ...(at % 10 === 0 && { apiKey: madeUpKey() }) }))
+  for (let calls = 100_000; calls <= 300_000; calls += 100_000) {
+    await roundTrips(wire, 100_000, at => ({ ...argumentsOf(at), ...(at % 10 === 0 && { apiKey: madeUpKey() }) }))
     rows.push([calls, `${residentMb(wire).toFixed(0)} MB`])
   }
   printTable("The recorder's memory, with a new secret in every tenth call", ['Calls', 'Resident'], rows)
@@ -80,22 +82,24 @@ async function benchReplay(user) {
     user.write({ [setups[size]]: cassetteText(entries.flat()) })
   }
   const samples = await inTurns(setups, 5, async (path, size) => {
+    const parse = await timed(() => user.exec(NODE, ['-e', PARSE, path]))
     const wire = user.wire(['replay', path, '--allow-repeats', '--on-miss', 'warn'])
     const start = await timed(() => wire.request('ping'))
     const { ms: hit } = await roundTrips(wire, 2000, at => argumentsOf((at * 7919) % Number(size)))
     const firstMiss = await timed(() => wire.call('echo', argumentsOf(-1)))
     const { ms: miss } = await roundTrips(wire, 100, at => argumentsOf(-at - 1))
     await wire.close()
-    return { start, hit, firstMiss, miss }
+    return { start, overParse: start / parse, hit, firstMiss, miss }
   })
   const of = (each, key) => median(each.map(sample => sample[key]))
   printTable(
     'Replay',
-    ['Calls', 'File', 'Start', 'A hit', 'Against 100 calls', 'First miss', 'Later misses'],
+    ['Calls', 'File', 'Start', 'Against parsing alone', 'A hit', 'Against 100 calls', 'First miss', 'Later misses'],
     Object.entries(samples).map(([size, each]) => [
       size,
       `${(statSync(setups[size]).size / 1e6).toFixed(1)} MB`,
       `${of(each, 'start').toFixed(0)} ms`,
+      `${of(each, 'overParse').toFixed(2)}x`,
       micro(of(each, 'hit')),
       ratio(each, samples[SIZES[0]], 'hit'),
       `${of(each, 'firstMiss').toFixed(0)} ms`,

@@ -122,7 +122,7 @@ test('verify tells match, changed, flipped and missing apart, and --update takes
     },
     { plan },
   )
-  const server = user.server({ answers: { doc: said('{"b":[2],"a":1}') } })
+  const server = user.server({ version: '2', answers: { doc: said('{"b":[2],"a":1}') } })
   const verify = (...flags) => user.json('verify', user.tape, ...flags, '--', ...server)
   const all = await verify()
   assert.deepEqual([all.code, statusesOf(all)], [1, ['match', 'changed', 'flipped', 'missing']])
@@ -143,7 +143,7 @@ test('verify tells match, changed, flipped and missing apart, and --update takes
   await assertRefused(user.mcp('verify', user.tape, '--skip', 'crsh', '--', ...server), /has no call to crsh/)
   await assertRefused(user.mcp('verify', user.tape), /Give either the server's command/)
 
-  assert.equal((await verify('--skip', 'crash', '--update')).updated, 2)
+  assert.equal((await verify('--skip', 'crash', '--update')).updated, 3)
   assert.equal((await verify('--skip', 'crash')).code, 0)
 })
 

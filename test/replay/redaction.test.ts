@@ -32,6 +32,7 @@ const settings = {
   "a URL's password": secret => `postgres://app:${secret}@db.example/x`,
   "a URL's user": secret => `https://${secret}@git.example/x`,
   "a URL's query": secret => `https://api.example/x?access_token=${secret}&page=2`,
+  'a value that is itself no secret': secret => `key=db://me:${secret}@host [redacted] key="use token=${secret} now"`,
   'an echo before its name': secret => [`It is ${secret}.`, { token: secret }],
 }
 for (const [where, place] of Object.entries(settings)) {
@@ -66,9 +67,16 @@ test('an escape or a colour code before a key does not hide it', () => {
 
 test('hides weak passwords, and known values in their encodings', () => {
   const stored = JSON.stringify(
-    redacted([{ password: 'swordfish' }, { password: 4711 }, { passphrase: 'a b' }, 'Got swordfish']),
+    redacted([
+      { password: 'swordfish' },
+      { password: 4711 },
+      { passphrase: 'a b' },
+      'password: LetMeIn, client_secret: OpenSesame',
+      { DB_PWD: 'tiger' },
+      'Got swordfish',
+    ]),
   )
-  assert.doesNotMatch(stored.replace(PLACEHOLDERS, ''), /swordfish|4711|a b/)
+  assert.doesNotMatch(stored.replace(PLACEHOLDERS, ''), /swordfish|4711|a b|LetMeIn|OpenSesame|tiger/)
   const known = `${madeUp()}/+ x`
   for (const form of [known, encodeURIComponent(known), base64(known)])
     assert.ok(!redacted(`It is ${form}`, [known]).includes(form.slice(0, 16)))
@@ -88,6 +96,7 @@ test('leaves ordinary data as it is, since a replay has to give it back', () => 
     'interface Login { password: string; apiKey: string }',
     'const token = await lexer.next()\nconst password = getPassword(user)\nif (apiKey === other) {}\nthis.secret = options.secret',
     'login({ password: options.password, apiKey: apiKey, secret: load(name) })',
+    'function save(token: OAuth2Token) { return { accessToken: login.accessToken, authScheme: "basic", key1: "value1" } }',
     'ssh://git@github.com/a/b and API_KEY=$API_KEY and SSH_KEY_PATH=/etc/key',
   ]
   for (const value of ordinary) assert.deepEqual(redacted(value), value)

@@ -23,10 +23,6 @@ const tools = {
   login: () => text({ ...issued, at: new Date().toISOString(), createdAt: Date.now() }),
   use: ({ id, accessToken }) => text(id === issued.id && accessToken === issued.accessToken ? 'welcome' : 'refused'),
   big: ({ size }) => text('lorem: ipsum '.repeat(size / 13)),
-  shout({ lines }) {
-    for (const line of lines) console.log(line)
-    return text('done')
-  },
   fail: () => ({ ...text('It failed'), isError: true }),
   crash: () => process.exit(7),
   hang() {},

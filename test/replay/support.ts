@@ -34,6 +34,7 @@ export class Wire {
   lines: string[] = []
   stderr = ''
   #waiting = new Map()
+  #isOver = false
   #nextId
 
   constructor(user, [command, ...args], { env = {}, firstId = 0 } = {}) {
@@ -41,11 +42,17 @@ export class Wire {
     this.child = spawn(command, args, { cwd: user.work, env: { ...user.env, ...env }, timeout: 120_000 })
     this.child.stdin.on('error', () => {})
     this.child.stderr.setEncoding('utf8').on('data', text => (this.stderr += text))
-    this.done = once(this.child, 'close').then(([code]) => code)
+    this.done = once(this.child, 'close').then(([code]) => {
+      for (const resolve of this.#waiting.values()) resolve(undefined)
+      this.#isOver = true
+      return code
+    })
     createInterface({ input: this.child.stdout }).on('line', line => {
       this.lines.push(line)
       const message = /^\{.*\}$/.test(line) ? JSON.parse(line) : {}
-      if (!message.method) this.#waiting.get(message.id)?.(message)
+      if (message.method) return
+      this.#waiting.get(message.id)?.(message)
+      this.#waiting.delete(message.id)
     })
   }
 
@@ -63,7 +70,7 @@ export class Wire {
   request(method, params?) {
     const id = this.#nextId++
     this.send({ id, method, params })
-    return Promise.race([new Promise(resolve => this.#waiting.set(id, resolve)), this.done.then(() => undefined)])
+    return new Promise(resolve => (this.#isOver ? resolve(undefined) : this.#waiting.set(id, resolve)))
   }
 
   call(name, args?) {
