@@ -2,7 +2,7 @@
 import { PassThrough, type Readable, type Writable } from 'node:stream'
 import type { CassetteWriter } from '../cassette/writer.ts'
 import { stringifyExact } from '../json.ts'
-import { cancelledBy, isNotice, isRequest, type Message } from '../rpc.ts'
+import { cancelledBy, isHandshake, isNotice, isRequest, type Message } from '../rpc.ts'
 import { lines, tap } from '../transport/framing.ts'
 import { HttpLink } from '../transport/http-link.ts'
 import type { HttpTarget } from '../transport/link.ts'
@@ -21,13 +21,14 @@ const INPUT_AHEAD = 32 * 1024 ** 2
 
 /** The client's requests that await an answer. */
 class Outstanding {
-  readonly #ids = new Set<unknown>()
+  /** Each id, with whether it is a handshake's. */
+  readonly #ids = new Map<unknown, boolean>()
   #answers = 0
   #onAnswer: (() => void) | undefined
 
   asked(messages: Message[]): void {
     for (const message of messages) {
-      if (isRequest(message)) this.#ids.add(message.id)
+      if (isRequest(message)) this.#ids.set(message.id, isHandshake(message.method))
       else this.#ids.delete(cancelledBy(message))
     }
   }
@@ -45,7 +46,8 @@ class Outstanding {
     for (let seen = -1; this.#ids.size > 0 && seen < this.#answers;) {
       seen = this.#answers
       const next = new Promise<void>(resolve => (this.#onAnswer = resolve))
-      await within(seen === 0 ? FIRST_ANSWER_MS : NEXT_ANSWER_MS, Promise.race([next, over]))
+      const isStarting = seen === 0 && [...this.#ids.values()].includes(true)
+      await within(isStarting ? FIRST_ANSWER_MS : NEXT_ANSWER_MS, Promise.race([next, over]))
     }
   }
 }

@@ -99,9 +99,11 @@ export class Redactor {
 
   #text(text: string): string {
     if (text.length < MIN_MASKED) return text
-    if (!this.#isSecondPass) text = hideInText(text, this.#hide)
-    for (const vault of this.#vaults) text = changeMasked(text, part => vault.mask(part, REDACTED), this.#standIn)
-    return text
+    const shaped = this.#isSecondPass ? text : hideInText(text, this.#hide)
+    let masked = shaped
+    for (const vault of this.#vaults) masked = changeMasked(masked, part => vault.mask(part, REDACTED), this.#standIn)
+    // A known value may have run into a name, which only now stands apart.
+    return masked === shaped ? masked : hideInText(masked, this.#hide)
   }
 
   #string(text: string, name: string): string {

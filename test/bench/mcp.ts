@@ -54,14 +54,22 @@ async function benchRecording(user) {
   )
   await Promise.all(Object.values(setups).map(([wire]) => wire.close()))
 
-  const wire = new Wire(user, recorder('long'))
-  const rows = []
-  for (let calls = 100_000; calls <= 300_000; calls += 100_000) {
-    await roundTrips(wire, 100_000, at => ({ ...argumentsOf(at), ...(at % 10 === 0 && { apiKey: madeUpKey() }) }))
-    rows.push([calls, `${residentMb(wire).toFixed(0)} MB`])
+  const loads = {
+    'No secrets': argumentsOf,
+    'A new secret in every tenth call': at => ({ ...argumentsOf(at), ...(at % 10 === 0 && { apiKey: madeUpKey() }) }),
   }
-  printTable("The recorder's memory, with a new secret in every tenth call", ['Calls', 'Resident'], rows)
-  await wire.close()
+  const rows = []
+  for (const [name, argsOf] of Object.entries(loads)) {
+    const wire = new Wire(user, recorder(name))
+    const sizes = []
+    for (const calls of [1000, 99_000, 100_000, 100_000]) {
+      await roundTrips(wire, calls, argsOf)
+      sizes.push(`${residentMb(wire).toFixed(0)} MB`)
+    }
+    rows.push([name, ...sizes])
+    await wire.close()
+  }
+  printTable("The recorder's resident memory", ['Calls', '1,000', '100,000', '200,000', '300,000'], rows)
 
   const large = { direct: server, record: recorder('large'), replay: user.command('replay', 'large') }
   const times = []

@@ -5,8 +5,10 @@ import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { before, test } from 'node:test'
 import { JournalReader } from '../../evidence/journal/reader.ts'
+import { Mailbox } from '../../plugin/mcp/mailbox.ts'
+import { receiptsDir } from '../../replay/receipts.ts'
 import { httpServer } from '../replay/http-server.ts'
-import { isAlive, SERVER } from '../replay/support.ts'
+import { call, isAlive, SERVER, textOf, User } from '../replay/support.ts'
 import { Dsh } from '../support/dsh.ts'
 import { jsonLines, madeUp, NODE, until } from '../support/scratch.ts'
 import { scriptedModel } from '../support/servers.ts'
@@ -163,5 +165,26 @@ test('a tool that changed since its snapshot was accepted needs approval, and th
   assert.deepEqual(
     raised.map(({ decision, rules }) => `${decision} ${rules[0]}`),
     ['tool-changed', 'tool-changed', 'tool-new'].map(rule => `require_approval mcp/${rule}`),
+  )
+})
+
+test('calls that run at one time each get their own reference, and a live call gets none', async () => {
+  const user = new User().cassette(
+    call('a', { n: 1 }, 'first'),
+    call('a', { n: 2 }, 'other'),
+    call('a', { n: 1 }, 'again'),
+  )
+  const replay = user.replay('--server-name', 's', '--receipts', receiptsDir(user.state))
+  const mailbox = new Mailbox(user.state, { aside: work => work() })
+  const replayed = n =>
+    mailbox.during({ name: 'mcp__s__a', arguments: { n } }, () => replay.call('a', { n }).then(textOf))
+  const live = mailbox.during({ name: 'mcp__live__a', arguments: { n: 1 } }, () =>
+    replay.request('ping').then(() => 'live'),
+  )
+  const all = await Promise.all([live, replayed(2), replayed(1), replayed(1)])
+  await replay.close()
+  assert.deepEqual(
+    all.map(({ result, reference }) => `${result} ${reference?.line}`),
+    ['live undefined', 'other 4', 'first 2', 'again 6'],
   )
 })
