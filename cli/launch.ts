@@ -20,7 +20,8 @@ export function nodeOptionsWith(preload: string): string {
 }
 
 async function superviseChild([command = '', ...args]: string[], env: NodeJS.ProcessEnv): Promise<void> {
-  const { spawn } = await import('node:child_process')
+  // On Windows `dsh` is a batch file, which Node's own `spawn` neither finds nor quotes for.
+  const { spawn } = await import('cross-spawn')
   const child = spawn(command, args, { env, stdio: 'inherit' })
   // A terminal sends Ctrl-C to the child as well, and DSH takes a second one as "quit now".
   for (const signal of FORWARDED)
@@ -38,7 +39,7 @@ async function superviseChild([command = '', ...args]: string[], env: NodeJS.Pro
 /** Becomes the command where Node can do that, which leaves no launcher in memory. Otherwise stays to supervise it. */
 export async function launch(command: string[], env: NodeJS.ProcessEnv): Promise<void> {
   // A failed `execve` aborts Node, so `env` does the search of PATH and reports what it cannot run.
-  if (process.execve && existsSync(ENV) && !/^-|=/.test(command[0] ?? ''))
+  if (process.platform !== 'win32' && process.execve && existsSync(ENV) && !/^-|=/.test(command[0] ?? ''))
     process.execve(ENV, ['env', ...command], env as Record<string, string>)
   await superviseChild(command, env)
 }

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs'
 import { posix } from 'node:path'
 import { messageOf, UserError } from '../../evidence/words.ts'
 import { inMebibytes, LIMITS } from '../limits.ts'
-import { leadsOutside, Tree } from './tree.ts'
+import { isExecutable, leadsOutside, Tree } from './tree.ts'
 
 export function readArchiveBytes(path: string): Buffer {
   if (statSync(path).size <= LIMITS.totalBytes) return readFileSync(path)
@@ -29,7 +29,7 @@ export async function readArchive(bytes: Uint8Array): Promise<Tree> {
       else if (entry.type.endsWith('File')) {
         const content = await entry.bytes()
         tree.links.delete(path)
-        tree.files.set(path, { size: content.length, read: () => content })
+        tree.files.set(path, { size: content.length, executable: isExecutable(entry.mode), read: () => content })
       }
     }
   } catch (error) {

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from '
 import { dirname, join, relative, sep } from 'node:path'
 import { attempt } from '../../evidence/disk.ts'
 import { isWithin } from '../../evidence/home.ts'
-import { Tree } from './tree.ts'
+import { isExecutable, Tree } from './tree.ts'
 
 /** Installed packages are scanned apart. An import that reaches into one of these folders by path leaves a gap. */
 export const UNLISTED_FOLDERS = new Set(['.git', 'node_modules'])
@@ -20,7 +20,7 @@ export function findInstalled(name: string, from: string, bounds: readonly strin
 }
 
 /** `bounds` are other real folders where its dependencies may lie, such as the profile that it is installed in. */
-export function readFolder(path: string, bounds: readonly string[] = []): Tree {
+export function readFolder(path: string, bounds: readonly string[] = [], unlisted = UNLISTED_FOLDERS): Tree {
   const root = realpathSync(path)
   const tree = new Tree({ kind: 'folder' })
   const folders = ['']
@@ -29,13 +29,14 @@ export function readFolder(path: string, bounds: readonly string[] = []): Tree {
     if (!entries)
       tree.gaps.push({ file: folder || '.', reason: 'unreadable', detail: 'the folder cannot be listed', canRun: true })
     for (const entry of entries ?? []) {
-      if (UNLISTED_FOLDERS.has(entry.name)) continue
+      if (unlisted.has(entry.name)) continue
       const file = folder ? `${folder}/${entry.name}` : entry.name
       const full = join(root, file)
-      const size = entry.isFile() ? (attempt(() => lstatSync(full).size) ?? 0) : 0
+      const { size = 0, mode = 0 } = (entry.isFile() && attempt(() => lstatSync(full))) || {}
       tree.admit(file, size)
       if (entry.isDirectory()) folders.push(file)
-      else if (entry.isFile()) tree.files.set(file, { size, read: () => readFileSync(full) })
+      else if (entry.isFile())
+        tree.files.set(file, { size, executable: isExecutable(mode), read: () => readFileSync(full) })
       else {
         // A pipe or device is never opened, and counts as leading outside.
         const real = entry.isSymbolicLink() ? attempt(() => realpathSync(full)) : undefined

@@ -1,6 +1,6 @@
 import { UserError } from '../../evidence/words.ts'
 import { inScratchFolder, runProgram } from './programs.ts'
-import { Tree } from './tree.ts'
+import { isExecutable, Tree } from './tree.ts'
 
 const LINK_MODE = '120000'
 
@@ -37,7 +37,7 @@ export function readFromGit(url: string, ref: string): Promise<Tree> {
       const content = contents.subarray(start, start + size)
       at = start + size + 1
       if (mode === LINK_MODE) tree.addLink(path, String(content))
-      else tree.files.set(path, { size, read: () => content })
+      else tree.files.set(path, { size, executable: isExecutable(Number.parseInt(mode, 8)), read: () => content })
     }
     return tree
   })

@@ -14,7 +14,7 @@ export async function openTarget(request: ScanRequest): Promise<Tree> {
       if (!existsSync(location.path)) throw new UserError('It is listed in the profile, but not installed.')
       return readFolder(location.path, location.bounds)
     case 'tarball':
-      return readArchive(readArchiveBytes(location.path))
+      return Object.assign(await readArchive(readArchiveBytes(location.path)), location.origin)
     case 'npm':
       return readFromRegistry(location.name, location.version, request.registry)
     case 'git': {

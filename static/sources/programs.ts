@@ -1,8 +1,8 @@
 /** Running git and npm, which bring the user's own registry, proxy and login settings with them. */
-import { spawnSync } from 'node:child_process'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { spawnSync } from 'cross-spawn'
 import { UserError } from '../../evidence/words.ts'
 import { LIMITS } from '../limits.ts'
 
@@ -26,8 +26,6 @@ export function runProgram(
     ...options,
     timeout: TIMEOUT_MS,
     maxBuffer: 2 * LIMITS.totalBytes,
-    // There npm is a batch file. Its arguments are checked names.
-    shell: program === 'npm' && process.platform === 'win32',
   })
   if (status === 0) return stdout
   const code = (error as NodeJS.ErrnoException | undefined)?.code

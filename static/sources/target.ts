@@ -7,10 +7,12 @@ import { profileDir } from '../../evidence/layout.ts'
 import { installedIn, profilesIn } from '../../evidence/profile.ts'
 import { UserError } from '../../evidence/words.ts'
 import { namesOf, PACKAGE_NAME_PATTERN, parseJson } from '../package/manifest.ts'
+import type { Tree } from './tree.ts'
 
 export type Location =
   | { kind: 'folder'; path: string; bounds?: string[] }
-  | { kind: 'tarball'; path: string }
+  /** `origin` says where the files came from, for a tarball that we packed from another target. */
+  | { kind: 'tarball'; path: string; origin?: Pick<Tree, 'source' | 'listedRepository'> }
   | { kind: 'npm'; name: string; version: string }
   | { kind: 'git'; url: string; ref: string; folder?: string }
 

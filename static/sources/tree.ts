@@ -8,8 +8,11 @@ const MAX_LINK_HOPS = 16
 
 export interface TreeFile {
   size: number
+  executable?: boolean
   read(): Uint8Array
 }
+
+export const isExecutable = (mode = 0): boolean => (mode & 0o111) !== 0
 
 export const leadsOutside = (path: string): boolean => path === '..' || /^(?:\.\.\/|\/|[a-z]:)/i.test(path)
 

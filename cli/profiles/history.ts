@@ -1,0 +1,138 @@
+/** Takes snapshots of one profile and puts them back, and makes each change to it all or nothing. */
+import { existsSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { readText, realPathOf, writeAtomically } from '../../evidence/disk.ts'
+import { profileDir } from '../../evidence/layout.ts'
+import { installedIn, parseManifest, readManifest } from '../../evidence/profile.ts'
+import { redact } from '../../evidence/secrets/redact.ts'
+import { clip } from '../../evidence/text.ts'
+import { messageOf, UserError } from '../../evidence/words.ts'
+import { textAt } from '../../static/package/manifest.ts'
+import { withLock } from './lock.ts'
+import { partsOf, readPart, replaceParts } from './parts.ts'
+import { snapshotKeyFile, snapshotsDir, unfinishedMark } from './places.ts'
+import { Records, type Snapshot } from './records.ts'
+import { SealedObjects } from './sealed.ts'
+import { linkedFolders } from './sources.ts'
+
+const MAX_AUTOMATIC = 20
+const MAX_NOTE = 200
+const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+
+export type Parts = Snapshot['parts']
+
+export class History {
+  readonly home: string
+  readonly profile: string
+  readonly dir: string
+  readonly records: Records
+  readonly objects: SealedObjects
+  readonly #mark: string
+
+  private constructor(home: string, profile: string) {
+    this.home = home
+    this.profile = profile
+    this.dir = realPathOf(profileDir(home, profile))
+    this.records = new Records(snapshotsDir(home, profile))
+    this.objects = new SealedObjects(join(snapshotsDir(home, profile), 'objects'), snapshotKeyFile(home))
+    this.#mark = unfinishedMark(home, profile)
+  }
+
+  /** Locks the profile, and first undoes a change that was cut short. */
+  static open<T>(home: string, profile: string, work: (history: History) => T | Promise<T>): Promise<T> {
+    return withLock(snapshotsDir(home, profile), async () => {
+      const history = new History(home, profile)
+      history.#undoUnfinished()
+      const result = await work(history)
+      history.#prune()
+      return result
+    })
+  }
+
+  #undoUnfinished(): void {
+    if (!existsSync(this.#mark)) return
+    const found = this.take('before undoing a change that was cut short', { automatic: true })
+    try {
+      const before = this.records.read(Number(parseManifest(readText(this.#mark))?.before))
+      this.putBack(before, found.parts)
+      console.error(
+        `stakeout: a change to profile ${this.profile} was cut short, and is undone. Snapshot ${found.id} holds what it left.`,
+      )
+    } catch (error) {
+      // Any other snapshot can still be restored.
+      if (!(error instanceof UserError)) throw error
+      console.error(
+        `stakeout: a change to profile ${this.profile} was cut short, and cannot be undone. ${error.message}`,
+      )
+    }
+    rmSync(this.#mark)
+  }
+
+  #prune(): void {
+    const { snapshots, problems } = this.records.list()
+    const old = snapshots.filter(({ automatic }) => automatic).slice(0, -MAX_AUTOMATIC)
+    for (const snapshot of old) this.records.remove(snapshot)
+    // A record that we cannot read may need any object.
+    if (problems.length > 0) return
+    const kept = snapshots.filter(snapshot => !old.includes(snapshot))
+    this.objects.keepOnly(new Set(kept.flatMap(({ parts, linked }) => [parts, linked].flatMap(Object.values))))
+  }
+
+  #parts(name: (content: Buffer) => string): Parts {
+    return Object.fromEntries(partsOf(this.dir).map(part => [part, name(readPart(this.dir, part))]))
+  }
+
+  /** What a snapshot of this moment would hold. Stores nothing. */
+  present(): Pick<Snapshot, 'parts' | 'linked'> {
+    return this.#contents(content => this.objects.nameOf(content))
+  }
+
+  #contents(name: (content: Buffer) => string): Pick<Snapshot, 'parts' | 'linked'> {
+    const linked = linkedFolders(this.dir).map(folder => [folder.name, name(folder.tarball)])
+    return { parts: this.#parts(name), linked: Object.fromEntries(linked) as Snapshot['linked'] }
+  }
+
+  take(note: string, { automatic }: { automatic: boolean }): Snapshot {
+    const clean = (text: string): string => clip(redact(text), MAX_NOTE)
+    return this.records.add({
+      automatic,
+      note: clean(note),
+      plugins: installedIn(this.dir).map(({ name, dir }) => ({
+        name: clean(name),
+        version: clean(textAt(readManifest(dir), 'version') ?? ''),
+      })),
+      ...this.#contents(content => this.objects.put(content)),
+    })
+  }
+
+  /** Needs no pnpm, network or source, and writes only the parts that differ. */
+  putBack({ parts }: Snapshot, present: Parts = this.#parts(content => this.objects.nameOf(content))): void {
+    const changed = Object.entries(parts).filter(([part, object]) => present[part] !== object)
+    replaceParts(
+      this.dir,
+      new Map(changed.map(([part, object]) => [part, () => this.objects.get(object)])),
+      Object.keys(present).filter(part => !Object.hasOwn(parts, part)),
+    )
+  }
+
+  /** Snapshots the profile and runs `work`. If that fails the profile is put back, and if it is killed the next `open` does so. */
+  async change(note: string, work: (before: Snapshot) => void | Promise<void>): Promise<Snapshot> {
+    const before = this.take(note, { automatic: true })
+    writeAtomically(this.#mark, `${JSON.stringify({ v: 1, before: before.id })}\n`)
+    // Ctrl-C stops pnpm, and we stay to clear up after it.
+    const stay = (): void => {}
+    for (const signal of INTERRUPTS) process.on(signal, stay)
+    try {
+      await work(before)
+    } catch (error) {
+      this.putBack(before)
+      rmSync(this.#mark)
+      if (error instanceof Error) error.message = `${messageOf(error)} Profile ${this.profile} is as it was.`
+      throw error
+    } finally {
+      for (const signal of INTERRUPTS) process.off(signal, stay)
+    }
+    rmSync(this.#mark)
+    return before
+  }
+}

@@ -1,0 +1,47 @@
+/** Installing from sources that stay in the profile, since pnpm goes back to a source at each later install. */
+import { createHash } from 'node:crypto'
+import { readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { attempt, writeAtomically } from '../../evidence/disk.ts'
+import { profileDir } from '../../evidence/layout.ts'
+import { readManifest } from '../../evidence/profile.ts'
+import { namesOf } from '../../static/package/manifest.ts'
+import { dsh } from './dsh.ts'
+import { installedDir, KEPT_SOURCES } from './places.ts'
+
+export interface Packed {
+  name: string
+  tarball: Buffer
+}
+
+/** The name and specifier of each package that a profile's manifest asks for. */
+export const specifiersIn = (dir: string): [string, string][] =>
+  namesOf(readManifest(dir), 'dependencies', 'devDependencies')
+
+/** `sources` maps names to paths within the profile. No install script runs, and each package keeps its place among the layers. */
+export function installFrom(home: string, profile: string, sources: Map<string, string>, flags: string[] = []): void {
+  // pnpm keeps a local package that it has installed before, even when the source has changed.
+  for (const name of sources.keys())
+    rmSync(installedDir(profileDir(home, profile), name), { recursive: true, force: true })
+  const specifiers = [...sources].map(([name, path]) => `${name}@file:${path}`)
+  dsh(['plugin', '--profile', profile, 'add', '--ignore-scripts', ...flags, ...specifiers], {
+    env: { ...process.env, DSH_HOME: home },
+  })
+}
+
+export function installTarballs(home: string, profile: string, packages: readonly Packed[], flags?: string[]): void {
+  const dir = profileDir(home, profile)
+  const sources = new Map<string, string>()
+  for (const { name, tarball } of packages) {
+    const digest = createHash('sha256').update(tarball).digest('hex').slice(0, 16)
+    const path = `${KEPT_SOURCES}/${name.replace('@', '').replace('/', '-')}-${digest}.tgz`
+    writeAtomically(join(dir, path), tarball)
+    sources.set(name, path)
+  }
+  installFrom(home, profile, sources, flags)
+
+  // Snapshots hold their own copies.
+  const used = specifiersIn(dir).map(([, specifier]) => specifier)
+  for (const file of attempt(() => readdirSync(join(dir, KEPT_SOURCES))) ?? [])
+    if (!used.some(specifier => specifier.endsWith(file))) rmSync(join(dir, KEPT_SOURCES, file), { recursive: true })
+}

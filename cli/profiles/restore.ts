@@ -1,0 +1,85 @@
+/** Goes back to a snapshot, and sees to it that the profile stays there and keeps stakeout. */
+import { isDeepStrictEqual } from 'node:util'
+import { attempt, readText } from '../../evidence/disk.ts'
+import { operatorLayers } from '../../evidence/layout.ts'
+import { looseningOf, type OwnRow, ownRowOf } from '../../evidence/own-row.ts'
+import { shellWord } from '../../evidence/text.ts'
+import { messageOf, UserError } from '../../evidence/words.ts'
+import { standingIn } from '../install.ts'
+import type { History } from './history.ts'
+import { install } from './own-copy.ts'
+import { installTarballs, type Packed } from './pnpm.ts'
+import type { Snapshot } from './records.ts'
+import { linkedFolders, withChangedSource } from './sources.ts'
+
+export interface Restored {
+  snapshot: Snapshot
+  /** What it replaced. */
+  before: Snapshot
+  /** Where the profile differs from the snapshot, or needs the operator's eye. */
+  notes: string[]
+}
+
+/** pnpm's own files change with each install, and its lockfile follows the manifest. */
+const essenceOf = ({ parts, linked }: Pick<Snapshot, 'parts' | 'linked'>): unknown[] => [
+  Object.fromEntries(Object.entries(parts).filter(([part]) => !part.startsWith('node_modules/.'))),
+  linked,
+]
+
+function latestThatDiffers(history: History, snapshots: readonly Snapshot[]): Snapshot {
+  const present = essenceOf(history.present())
+  const found = snapshots.findLast(snapshot => !isDeepStrictEqual(essenceOf(snapshot), present))
+  if (!found) throw new UserError(`Profile ${history.profile} has no snapshot that differs from how it is now.`)
+  return found
+}
+
+function ownRowIn({ home, profile }: History): OwnRow {
+  return attempt(() => ownRowOf(operatorLayers(home, profile).map(path => ({ path, text: readText(path) })))) ?? {}
+}
+
+/** The linked folders that no longer hold what the snapshot saw there. The user's folder is never written to. */
+function changedLinks({ dir, objects }: History, { linked }: Snapshot): Packed[] {
+  const present = new Map(linkedFolders(dir).map(({ name, tarball }) => [name, objects.nameOf(tarball)]))
+  return Object.entries(linked)
+    .filter(([name, object]) => present.get(name) !== object)
+    .map(([name, object]) => ({ name, tarball: objects.get(object) }))
+}
+
+/** Points each package whose source has moved on at a copy of the old bytes, or pnpm would fail or bring the new ones back. */
+async function pinSources(history: History, snapshot: Snapshot): Promise<string[]> {
+  const links = changedLinks(history, snapshot)
+  try {
+    const pinned = [...links, ...(await withChangedSource(history.dir))]
+    if (pinned.length > 0) installTarballs(history.home, history.profile, pinned)
+    return pinned.map(
+      ({ name }) => `The source of ${name} has changed or is gone, so it now installs from a copy in the profile.`,
+    )
+  } catch (error) {
+    // Only a link needs pnpm to get its old bytes back.
+    if (links.length > 0) throw error
+    history.putBack(snapshot)
+    return [
+      `The files are back, but a plugin's source has changed or is gone, and could not be replaced: ${messageOf(error)} Restore again before the next install.`,
+    ]
+  }
+}
+
+/** With no `id`, takes the latest snapshot that differs from the profile. */
+export async function restore(history: History, id: number | undefined, known: readonly Snapshot[]): Promise<Restored> {
+  const { home, profile } = history
+  const snapshot = id === undefined ? latestThatDiffers(history, known) : history.records.read(id)
+  const [standing, row] = [standingIn(home, profile), ownRowIn(history)]
+  const notes: string[] = []
+  const before = await history.change(`before restoring ${snapshot.id}`, async ({ parts }) => {
+    history.putBack(snapshot, parts)
+    notes.push(...(await pinSources(history, snapshot)))
+    if (standing === 'absent' || standingIn(home, profile) !== 'absent') return
+    install(home, profile)
+    notes.push('The snapshot is from before stakeout was installed. stakeout stays.')
+  })
+  if (standing === 'current' && standingIn(home, profile) === 'stale')
+    notes.push(`It holds another build of stakeout. To refresh that: stakeout init --profile ${shellWord(profile)}`)
+  const loosening = looseningOf(row, ownRowIn(history))
+  if (loosening) notes.push(`Its patch layer ${loosening}.`)
+  return { snapshot, before, notes }
+}

@@ -1,0 +1,3 @@
+- insert:
+    - id: forecast
+      name: sample-forecast
