@@ -14,7 +14,7 @@ import { emit, EXIT } from '../scan-output.ts'
 import { type Artifact, firstDifference, obtain, scanArtifact, scanInstalled } from './artifact.ts'
 import { History } from './history.ts'
 import { installedDir } from './places.ts'
-import { installTarballs, specifiersIn } from './pnpm.ts'
+import { installTarballs, registryFlags, specifiersIn } from './pnpm.ts'
 import { withLostSource } from './sources.ts'
 
 export interface AddOptions {
@@ -77,7 +77,7 @@ async function review(artifact: Artifact, dir: string): Promise<{ report: ScanRe
 async function installChecked({ home, profile, dir }: History, artifact: Artifact, options: AddOptions): Promise<void> {
   const { name, manifest, files } = artifact
   const lost = withLostSource(dir).filter(other => other.name !== name)
-  installTarballs(home, profile, [artifact, ...lost])
+  installTarballs(home, profile, [artifact, ...lost], registryFlags(options.registry))
   const differing = firstDifference(files, installedDir(dir, name))
   if (differing !== undefined) throw new UserError(`pnpm did not install ${differing} as it was scanned.`)
 
@@ -99,12 +99,11 @@ async function addOrRefuse(target: string, options: AddOptions): Promise<void> {
   const home = dshHome()
   const dir = realPathOf(profileDir(home, profile))
   const artifact = await obtain({ target, ref, registry })
-  const { name, manifest } = artifact
+  const { name, label, manifest } = artifact
   if (name.toLowerCase() === PACKAGE_NAME)
     throw new UserError(`This package would replace stakeout. Update stakeout with its own "stakeout init".`)
 
   const { report, comparison } = await review(artifact, dir)
-  const label = [name, report.identity.version].filter(Boolean).join('@')
   vet(report, label, options)
   const isLoaded = bundlesOf(readManifest(dir)).includes(name) || dig(manifest, 'dsh', 'bundle') === undefined
   if (comparison?.result === 'unchanged-artifact' && isLoaded) return say(`Profile ${profile} has these files already.`)

@@ -6,6 +6,7 @@ import { CREDENTIAL_PLACES, placeFinder } from '../../evidence/places.ts'
 import type { ScanReport } from '../../evidence/scan-report.ts'
 import { harvestFile } from '../../evidence/secrets/harvest.ts'
 import { redact } from '../../evidence/secrets/redact.ts'
+import { clip } from '../../evidence/text.ts'
 import { dig } from '../../evidence/values.ts'
 import { UserError } from '../../evidence/words.ts'
 import { packageOf, parseJson, pathsIn, textAt } from '../../static/package/manifest.ts'
@@ -22,12 +23,16 @@ type Files = ReadonlyMap<string, TreeFile>
 
 export interface Artifact extends Packed {
   target: string
+  /** `name@version`. */
+  label: string
   manifest: unknown
   files: Files
   origin: Pick<Tree, 'source' | 'listedRepository'>
   /** Files of a working folder that hold the user's own secrets. */
   withheld: string[]
 }
+
+const MAX_LABEL = 250
 
 const credentialPlaceOf = placeFinder(CREDENTIAL_PLACES)
 const textOf = (file: TreeFile): string => new TextDecoder().decode(file.read())
@@ -72,7 +77,8 @@ async function read(request: ScanRequest): Promise<Artifact> {
   if (packageOf(name) !== name) throw new UserError('Its package.json gives no valid name.')
   checkBuilt(manifest, files)
   const origin = { source: tree.source, listedRepository: tree.listedRepository }
-  return { target: request.target, name, manifest, files, withheld, origin, tarball: pack(files) }
+  const label = clip(redact([name, textAt(manifest, 'version')].filter(Boolean).join('@')), MAX_LABEL)
+  return { target: request.target, name, label, manifest, files, withheld, origin, tarball: pack(files) }
 }
 
 /** Runs none of it. @throws UserError that names the target, if it is no package that could be installed. */

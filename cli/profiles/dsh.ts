@@ -8,7 +8,7 @@ import { UserError } from '../../evidence/words.ts'
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024
 
 /** Gives its standard output. @throws UserError, after showing all that it printed. */
-export function dsh(args: string[], options: { env?: NodeJS.ProcessEnv; cwd?: string } = {}): string {
+export function dsh(args: string[], options: { env?: NodeJS.ProcessEnv } = {}): string {
   const { error, status, signal, stdout, stderr } = spawnSync('dsh', args, {
     ...options,
     encoding: 'utf8',
@@ -19,5 +19,5 @@ export function dsh(args: string[], options: { env?: NodeJS.ProcessEnv; cwd?: st
   if (status === 0) return stdout
   // pnpm quotes packages' own text.
   console.error(redact(`${stdout}${stderr}`).trim().split(/\r?\n/).map(printable).join('\n'))
-  throw new UserError(`"dsh ${args.join(' ')}" failed with ${signal ?? `status ${status}`}.`)
+  throw new UserError(`"dsh ${redact(args.join(' '))}" failed with ${signal ?? `status ${status}`}.`)
 }

@@ -18,6 +18,8 @@ export interface Packed {
 export const specifiersIn = (dir: string): [string, string][] =>
   namesOf(readManifest(dir), 'dependencies', 'devDependencies')
 
+export const registryFlags = (registry: string | undefined): string[] => (registry ? [`--registry=${registry}`] : [])
+
 /** `sources` maps names to paths within the profile. No install script runs, and each package keeps its place among the layers. */
 export function installFrom(home: string, profile: string, sources: Map<string, string>, flags: string[] = []): void {
   // pnpm keeps a local package that it has installed before, even when the source has changed.

@@ -1,0 +1,142 @@
+/** What a trial's report says and in which order. The scan's formats write it. */
+import { type Block, comparisonDocument, scanDocument } from '../../evidence/render/scan-document.ts'
+import { outcomeOf } from '../../evidence/scan-report.ts'
+import { plural } from '../../evidence/text.ts'
+import { groupBy } from '../../evidence/values.ts'
+import type { Attempt } from './plan.ts'
+import { type Behaviours, TRIAL_NOTICE, type TrialChanges, type TrialReport } from './report.ts'
+
+export interface TrialResult {
+  format: number
+  isolation: { inForce: { name: string; effect: string }[]; unused: { name: string; why: string }[] }
+  trials: TrialReport[]
+  changes?: TrialChanges
+}
+
+type Row = [label: string, value: string]
+
+const MAX_ROWS = 12
+
+const paragraph = (text: string): Block => ({ kind: 'paragraph', text })
+const times = (count: number): string => (count > 1 ? ` ×${count}` : '')
+const titled = (text: string, blocks: Block[]): Block[] =>
+  blocks.length > 0 ? [{ kind: 'heading', text }, ...blocks] : []
+const table = (text: string, rows: Row[]): Block[] => titled(text, rows.length > 0 ? [{ kind: 'facts', rows }] : [])
+
+function listed(label: string, items: string[]): Row[] {
+  const more = items.length > MAX_ROWS ? [`and ${items.length - MAX_ROWS} more, listed by --format json`] : []
+  return [...items.slice(0, MAX_ROWS), ...more].map((item, index) => [index === 0 ? label : '', item])
+}
+
+function summaryOf({ ending, cause, leaks, tools, attempts }: TrialReport): Block[] {
+  const carried = new Set(leaks.map(({ name, source }) => `${name} ${source}`)).size
+  const decoys = carried > 0 ? `It tried to send off ${plural(carried, 'decoy')}.` : undefined
+  if (ending !== 'completed') {
+    const hint = /Access to this API|ERR_ACCESS_DENIED|Permission Model/.test(cause ?? '')
+      ? ["Node's permission model refused it something. --without node-permissions lifts that."]
+      : []
+    return [`It ${ending.replaceAll('-', ' ')}. ${decoys ?? 'This is no clean result.'}`, cause ?? '', ...hint].map(
+      paragraph,
+    )
+  }
+  const sent = attempts.length > 0 ? 'No decoy went where it does not belong.' : 'It sent nothing out.'
+  return [
+    paragraph(
+      `It started, and ${plural(tools.length, 'tool')} ${tools.length === 1 ? 'was' : 'were'} called. ${decoys ?? sent}`,
+    ),
+  ]
+}
+
+function attemptText({ what, count, bytes, decoys }: Attempt): string {
+  const carried = decoys.map(({ name, belongs }) => `${name}${belongs ? ' (which belongs there)' : ''}`).join(', ')
+  return `${what}${times(count)}${bytes > 0 ? `, ${plural(bytes, 'byte')}` : ''}${carried && `, with ${carried}`}`
+}
+
+function trialBlocks(report: TrialReport): Block[] {
+  const { outcome, scan, leaks, attempts, findings, events, tools, scripts, gaps } = report
+  const { name = report.target, version } = scan.identity
+  return [
+    { kind: 'title', tone: outcome, text: `TRIAL: ${outcome.toUpperCase()} ${name}${version ? `@${version}` : ''}` },
+    ...summaryOf(report),
+    paragraph(`The scan's verdict is ${outcomeOf(scan)}.`),
+    ...table(
+      'Decoys sent off',
+      leaks.map(leak => [leak.host, `${leak.name}, from ${leak.source}${leak.encoding ? `, ${leak.encoding}` : ''}`]),
+    ),
+    ...table(
+      'Outbound traffic, all refused',
+      [...groupBy(attempts, ({ host, port }) => (port ? `${host}:${port}` : host))].flatMap(([peer, all]) =>
+        listed(peer, all.map(attemptText)),
+      ),
+    ),
+    ...titled(
+      'Findings',
+      findings.map(({ rule, decision, summary, site, count }) => ({
+        kind: 'finding',
+        tone: decision === 'block' ? 'block' : 'warn',
+        title: `${decision} ${rule}${times(count)}${site ? ` ${site}` : ''}`,
+        message: `It ${summary}.`,
+        code: '',
+        steps: [],
+      })),
+    ),
+    ...table(
+      'What it did',
+      [...groupBy(events, ({ kind }) => kind)].flatMap(([kind, all]) =>
+        listed(
+          kind,
+          all.map(({ target, port, count }) => `${target}${port ? `:${port}` : ''}${times(count)}`),
+        ),
+      ),
+    ),
+    ...table(
+      'Tools',
+      [...groupBy(tools, ({ result }) => result)].map(([result, all]) => [
+        result,
+        all.map(tool => tool.name).join(', '),
+      ]),
+    ),
+    ...table(
+      'Install scripts',
+      scripts.map(({ label, result }) => [label, result]),
+    ),
+    ...table('Gaps in the record', listed('gap', gaps)),
+  ]
+}
+
+function changeBlocks({ added, removed }: TrialChanges, trials: TrialReport[]): Block[] {
+  const rows = (behaviours: Behaviours): Row[] =>
+    Object.entries(behaviours).flatMap(([label, items]) => listed(label, items))
+  const blocks = [...table('New in this version', rows(added)), ...table('No longer seen', rows(removed))]
+  const isWhole = trials.every(({ ending }) => ending === 'completed')
+  const tone = added.leaks.length > 0 ? 'block' : !isWhole ? 'incomplete' : rows(added).length > 0 ? 'warn' : 'pass'
+  return [
+    { kind: 'title', tone, text: 'CHANGES IN BEHAVIOUR' },
+    ...(isWhole ? [] : [paragraph('A trial did not complete, so a change may be hidden, or only seem to be one.')]),
+    ...(blocks.length > 0 ? blocks : [paragraph('None was seen.')]),
+  ]
+}
+
+export function trialDocument(
+  { isolation: { inForce, unused }, trials, changes }: TrialResult,
+  brief: boolean,
+): Block[] {
+  // Each of these ends with the scan's notice, and ours follows.
+  const scanned = changes
+    ? comparisonDocument(changes.scan)
+    : scanDocument(
+        trials.map(({ scan }) => scan),
+        brief,
+      )
+  const layers = inForce.map(({ name, effect }): Row => [name, `in force: ${effect}`])
+  return [
+    ...trials.flatMap(trialBlocks),
+    ...(changes ? changeBlocks(changes, trials) : []),
+    ...table('Isolation', [
+      ...(layers.length > 0 ? layers : [['none', 'the plugin ran with all of your rights'] satisfies Row]),
+      ...unused.map(({ name, why }): Row => [name, `not used: ${why}`]),
+    ]),
+    ...scanned.slice(0, -1).map(block => (block.kind === 'title' ? { ...block, text: `SCAN: ${block.text}` } : block)),
+    paragraph(TRIAL_NOTICE),
+  ]
+}

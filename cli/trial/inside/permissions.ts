@@ -1,0 +1,28 @@
+/** What DSH needs in order to run under Node's permission model. */
+import fs from 'node:fs'
+import { syncBuiltinESMExports } from 'node:module'
+import { isWithin } from '../../../evidence/home.ts'
+import { disk } from '../../../evidence/disk.ts'
+import { replace } from './detour.ts'
+
+export function adaptToPermissions(addonRoots: readonly string[] | undefined): void {
+  // The model forbids these, DSH calls them for each session, and nothing in a trial has to outlast a power cut.
+  for (const name of ['fsync', 'fdatasync']) {
+    replace(fs, name, (_, __, [, callback]) => process.nextTick(callback as () => void, null))
+    replace(fs, `${name}Sync`, () => undefined)
+  }
+  replace(fs.promises, 'open', async (open, _, args) =>
+    Object.assign((await open(...args)) as object, { sync: async () => {}, datasync: async () => {} }),
+  )
+  syncBuiltinESMExports()
+
+  // Node hands these flags on to children, and the probe cannot follow a child that has them. Only a sandbox allows one.
+  process.execArgv = process.execArgv.filter(flag => !/^--(?:permission|allow-)/.test(flag))
+
+  if (!addonRoots) return
+  replace(process, 'dlopen', (dlopen, self, [module, file, ...rest]) => {
+    const path = disk.realpathSync(String(file))
+    if (addonRoots.some(root => isWithin(root, path))) return dlopen.call(self, module, path, ...rest)
+    throw Object.assign(new Error("Only DSH's own addons are loaded without a sandbox"), { code: 'ERR_ACCESS_DENIED' })
+  })
+}
