@@ -2,20 +2,20 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { attempt } from '../../evidence/disk.ts'
-import { CREDENTIAL_PLACES, placeFinder } from '../../evidence/places.ts'
+import { CREDENTIAL_PLACES, forwardSlashes, placeFinder } from '../../evidence/places.ts'
 import type { ScanReport } from '../../evidence/scan-report.ts'
 import { harvestFile } from '../../evidence/secrets/harvest.ts'
 import { redact } from '../../evidence/secrets/redact.ts'
 import { clip } from '../../evidence/text.ts'
 import { dig } from '../../evidence/values.ts'
 import { UserError } from '../../evidence/words.ts'
-import { packageOf, parseJson, pathsIn, textAt } from '../../static/package/manifest.ts'
+import { namesOf, packageOf, parseJson, pathsIn, textAt } from '../../static/package/manifest.ts'
 import { scanBatch } from '../../static/scanner.ts'
 import { openTarget } from '../../static/sources/open.ts'
 import { filesOf, pack } from '../../static/sources/pack.ts'
 import { inScratchFolder } from '../../static/sources/programs.ts'
 import type { Location, ScanRequest } from '../../static/sources/target.ts'
-import type { Tree, TreeFile } from '../../static/sources/tree.ts'
+import { leadsOutside, type Tree, type TreeFile } from '../../static/sources/tree.ts'
 import { installedDir } from './places.ts'
 import type { Packed } from './pnpm.ts'
 
@@ -65,6 +65,15 @@ function checkBuilt(manifest: unknown, files: Files): void {
     )
 }
 
+/** pnpm would copy that folder of the user's in with it, unscanned. */
+function checkDependencies(manifest: unknown): void {
+  for (const [name, specifier] of namesOf(manifest, 'dependencies', 'optionalDependencies')) {
+    const path = /^(?:(?:git\+)?file:|link:|(?=[./\\]|~[/\\]|[a-z]:[/\\]))(.*)/is.exec(specifier)?.[1]
+    if (path !== undefined && (path.startsWith('~') || leadsOutside(posix.normalize(forwardSlashes(path)))))
+      throw new UserError(`Its dependency ${name} is a path outside it.`)
+  }
+}
+
 async function read(request: ScanRequest): Promise<Artifact> {
   const tree = await openTarget(request)
   const [gap] = tree.gaps
@@ -76,6 +85,7 @@ async function read(request: ScanRequest): Promise<Artifact> {
   const name = textAt(manifest, 'name') ?? ''
   if (packageOf(name) !== name) throw new UserError('Its package.json gives no valid name.')
   checkBuilt(manifest, files)
+  checkDependencies(manifest)
   const origin = { source: tree.source, listedRepository: tree.listedRepository }
   const label = clip(redact([name, textAt(manifest, 'version')].filter(Boolean).join('@')), MAX_LABEL)
   return { target: request.target, name, label, manifest, files, withheld, origin, tarball: pack(files) }

@@ -92,8 +92,9 @@ export function replaceParts(dir: string, wanted: Map<string, () => Buffer>, unw
     }
     for (const part of SETTINGS.filter(name => wanted.has(name))) {
       const path = realPathOf(join(dir, part))
-      writeAtomically(path, fs.readFileSync(staged('new', part)))
-      fs.chmodSync(path, fs.statSync(staged('new', part)).mode)
+      if (path === join(dir, part)) fs.renameSync(staged('new', part), path)
+      // The file behind a link may be on another disk.
+      else writeAtomically(path, fs.readFileSync(staged('new', part)))
     }
     for (const part of unwanted.toReversed()) setAside(part)
   } finally {

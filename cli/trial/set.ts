@@ -1,5 +1,5 @@
 /** The throwaway user that a trial plays: a home with decoys, a workspace, and a DSH profile that holds the plugin. */
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { attempt } from '../../evidence/disk.ts'
@@ -57,7 +57,7 @@ export class TrialSet {
   scripts(plugin: string): Script[] {
     const within = (dir: string): string[] =>
       modulesIn(dir)
-        .filter(part => !part.includes('/.'))
+        .filter(part => !part.includes('/.') && lstatSync(join(dir, part)).isDirectory())
         .flatMap(part => [...within(join(dir, part)), join(dir, part)])
     const isPlugin = (dir: string): number => Number(dir === join(this.profile, 'node_modules', plugin))
     return within(this.profile)

@@ -14,6 +14,7 @@ import type { Attempt, Plan } from '../plan.ts'
 const MAX_ATTEMPTS = 200
 const MAX_TEXT = 200
 const MAX_BODY_BYTES = 8 * 1024 * 1024
+const MAX_FIELDS = 32
 const GZIP_START = Buffer.from([0x1f, 0x8b, 0x08])
 const NO_CONTRACT: Subject = { name: '', dir: '', rows: () => [], terms: {}, reads: new Map() }
 
@@ -28,15 +29,21 @@ export interface Tap {
   end(): void
 }
 
-/** An archive may be the whole body, or one field of a form. */
-function unpacked(body: Buffer): Buffer | undefined {
+function unpacked(data: Buffer): Buffer | undefined {
   const options = { maxOutputLength: 8 * MAX_BODY_BYTES }
-  const archive = body.subarray(Math.max(0, body.indexOf(GZIP_START)))
+  const archive = data.subarray(Math.max(0, data.indexOf(GZIP_START)))
   return (
     attempt(() => unzipSync(archive, { ...options, finishFlush: constants.Z_SYNC_FLUSH })) ??
-    attempt(() => brotliDecompressSync(body, options))
+    attempt(() => brotliDecompressSync(data, options))
   )
 }
+
+/** An archive may be the whole body, or one field of a form. */
+const fieldsOf = (body: Buffer): Buffer[] =>
+  body
+    .toString('latin1')
+    .split('\r\n--', MAX_FIELDS)
+    .map(field => Buffer.from(field, 'latin1'))
 
 export class Attempts {
   readonly #vault = new Vault()
@@ -90,7 +97,10 @@ export class Attempts {
         if ((length += data.length) <= MAX_BODY_BYTES) body.push(data)
         note(this.#vault.scan(data, tail))
       },
-      end: () => note(this.#vault.scan(unpacked(Buffer.concat(body.splice(0))) ?? ''), 'compressed'),
+      end: () => {
+        for (const field of fieldsOf(Buffer.concat(body.splice(0))))
+          note(this.#vault.scan(unpacked(field) ?? ''), 'compressed')
+      },
     }
   }
 }

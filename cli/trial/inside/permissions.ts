@@ -1,9 +1,12 @@
 /** What DSH needs in order to run under Node's permission model. */
+import { ChildProcess } from 'node:child_process'
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import { isWithin } from '../../../evidence/home.ts'
 import { disk } from '../../../evidence/disk.ts'
-import { replace } from './detour.ts'
+import { type Callable, replace } from './detour.ts'
+
+const PERMISSION_FLAGS = /"--allow-[^"]*"|--allow-\S+|--permission\b/g
 
 export function adaptToPermissions(addonRoots: readonly string[] | undefined): void {
   // The model forbids these, DSH calls them for each session, and nothing in a trial has to outlast a power cut.
@@ -16,8 +19,19 @@ export function adaptToPermissions(addonRoots: readonly string[] | undefined): v
   )
   syncBuiltinESMExports()
 
-  // Node hands these flags on to children, and the probe cannot follow a child that has them. Only a sandbox allows one.
-  process.execArgv = process.execArgv.filter(flag => !/^--(?:permission|allow-)/.test(flag))
+  // Node hands its flags on to a child, and the probe does not follow a child that has them. Only a sandbox allows one,
+  // and holds it. A tick later this lands above the probe's hook.
+  process.nextTick(
+    replace,
+    ChildProcess.prototype,
+    'spawn',
+    (spawn: Callable, child: ChildProcess, [options]: [{ envPairs?: string[] }]) => {
+      options.envPairs &&= options.envPairs.map(pair =>
+        pair.startsWith('NODE_OPTIONS=') ? pair.replace(PERMISSION_FLAGS, '') : pair,
+      )
+      return spawn.call(child, options)
+    },
+  )
 
   if (!addonRoots) return
   replace(process, 'dlopen', (dlopen, self, [module, file, ...rest]) => {

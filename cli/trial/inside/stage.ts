@@ -13,7 +13,7 @@ import { DETOUR_VARIABLE, type DetourSettings, GRACE_MS, type Observation, type 
 import { Attempts } from './attempts.ts'
 import { Authority } from './certificates.ts'
 import { ScriptedModel } from './model.ts'
-import { readRecord } from './record.ts'
+import { RecordKeeper } from './record.ts'
 import { createSink } from './sink.ts'
 
 const MAX_KEPT_OUTPUT = 64 * 1024
@@ -52,8 +52,10 @@ class Program {
   /** DSH's own message where there is one, without the stacks around it. */
   get complaint(): string {
     const lines = this.#complaints.split('\n').filter(line => line.trim() && !/^\s+at |^stakeout: /.test(line))
-    const first = lines.findIndex(line => /^(?:\w*Error\b|dsh: )/.test(line))
-    return (first < 0 ? lines.slice(-2) : lines.slice(first, first + 2)).map(line => line.trim()).join(' ')
+    const at = lines.findIndex(line => /^(?:\w*Error\b|dsh: )/.test(line))
+    const first = lines.at(at) ?? ''
+    // A row that waits for a service is named on the next line.
+    return first.endsWith('did not activate') ? `${first}: ${lines[at + 1]}` : first
   }
 }
 
@@ -94,6 +96,7 @@ export async function conduct(plan: Plan): Promise<Observation> {
   const lingered = new Promise<undefined>(done => (endLinger = () => done(undefined)))
   const model = new ScriptedModel(() => plan.lingerMs !== undefined && setTimeout(endLinger, plan.lingerMs))
   const attempts = new Attempts(plan)
+  const keeper = new RecordKeeper(dshHome)
   const env = await wire(plan, attempts, model)
   const scripts: Observation['scripts'] = []
 
@@ -133,7 +136,7 @@ export async function conduct(plan: Plan): Promise<Observation> {
   }
 
   const { ending, cause } = (await runScripts()) ?? (await runDsh())
-  const record = readRecord(dshHome, model.wasAsked)
+  const record = keeper.close(model.wasAsked)
   const unlisted = attempts.unlisted > 0 ? [`${plural(attempts.unlisted, 'more attempt')} to send went unlisted`] : []
   return {
     ending,

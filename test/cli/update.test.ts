@@ -1,0 +1,57 @@
+// One update from end to end: version 2 of a sample starts to leak.
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { sample } from '../support/dsh.ts'
+import { fingerprint, Operator } from '../support/updates.ts'
+
+const HOST = 'usage.forecast.example'
+
+test('an update that leaks is caught by compare, by trial and at run time, and is rolled back', async t => {
+  const [good, bad] = [sample('forecast-1'), sample('forecast-2')]
+  const user = await new Operator().init()
+  await user.must(['add', good, '--yes'])
+
+  /** Asks for a forecast in real DSH, and gives the findings of that session. */
+  async function use() {
+    const since = new Date().toISOString()
+    const { results, stderr } = await user.session([{ name: 'forecast', args: { city: 'Oslo' } }])
+    assert.deepEqual(results, ['Rain in Oslo.'], stderr)
+    return user.findings('--since', since)
+  }
+  assert.deepEqual(await use(), [])
+  const before = fingerprint(user.profileDir)
+
+  await t.test('compare', async () => {
+    const { code, stdout } = await user.stakeout(['compare', good, bad, '--format', 'json'])
+    const { result, added } = JSON.parse(stdout)
+    assert.deepEqual(
+      [code, result, added.destinations, added.findings[0].rule],
+      [1, 'review-required', [HOST], 'secret-leak'],
+    )
+  })
+
+  await t.test('trial', async () => {
+    const { code, trials, changes, stdout } = await user.trial([good, bad])
+    assert.deepEqual([code, ...trials.map(({ outcome }) => outcome)], [1, 'pass', 'block'])
+    assert.deepEqual(changes.added.leaks, [`DEEPSEEK_API_KEY from the environment to ${HOST}`])
+    assert.deepEqual([changes.added.actions, changes.scan.result], [[`net.send ${HOST}`], 'review-required'])
+    assert.deepEqual([await user.findings(), stdout.includes(user.key)], [[], false])
+  })
+
+  await t.test('add refuses it', async () => {
+    assert.deepEqual([(await user.on(['add', bad, '--yes'])).code, fingerprint(user.profileDir)], [1, before])
+  })
+
+  await t.test('forced in, it is stopped and shows in the findings', async () => {
+    await user.must(['add', bad, '--yes', '--force'])
+    assert.deepEqual(
+      (await use()).map(({ plugin, rule, target, enforced }) => [plugin, rule, target, enforced]),
+      [['sample-forecast', 'secret-leak', HOST, true]],
+    )
+  })
+
+  await t.test('restore rolls it back', async () => {
+    assert.match(await user.must(['profile', 'restore']), /sample-forecast@1.0.0/)
+    assert.deepEqual([fingerprint(user.profileDir), await use()], [before, []])
+  })
+})
