@@ -6,7 +6,10 @@ import { withPreload } from '../evidence/node-options.ts'
 
 const ENV = '/usr/bin/env'
 const NOT_FOUND = 127
-const FORWARDED = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR2'] as const
+
+/** The signals with which a user or a terminal asks a command to stop. */
+export const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+const FORWARDED = [...INTERRUPTS, 'SIGQUIT', 'SIGUSR2'] as const
 
 /** The folder of the copy that is running. */
 export const thisCopy = dirname(import.meta.dirname)

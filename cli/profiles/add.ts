@@ -14,8 +14,8 @@ import { emit, EXIT } from '../scan-output.ts'
 import { type Artifact, firstDifference, obtain, scanArtifact, scanInstalled } from './artifact.ts'
 import { History } from './history.ts'
 import { installedDir } from './places.ts'
-import { installTarballs, registryFlags, specifiersIn } from './pnpm.ts'
-import { withLostSource } from './sources.ts'
+import { registryFlags, specifiersIn } from './pnpm.ts'
+import { installBesideLost } from './sources.ts'
 
 export interface AddOptions {
   profile: string
@@ -76,8 +76,7 @@ async function review(artifact: Artifact, dir: string): Promise<{ report: ScanRe
 
 async function installChecked({ home, profile, dir }: History, artifact: Artifact, options: AddOptions): Promise<void> {
   const { name, manifest, files } = artifact
-  const lost = withLostSource(dir).filter(other => other.name !== name)
-  installTarballs(home, profile, [artifact, ...lost], registryFlags(options.registry))
+  const notes = installBesideLost(home, profile, artifact, registryFlags(options.registry))
   const differing = firstDifference(files, installedDir(dir, name))
   if (differing !== undefined) throw new UserError(`pnpm did not install ${differing} as it was scanned.`)
 
@@ -91,7 +90,7 @@ async function installChecked({ home, profile, dir }: History, artifact: Artifac
         if (verdict === 'warn') say(`The scan warns of its dependency ${dependency}.`)
     vet(report, `${name} with its dependencies`, options)
   }
-  for (const other of lost) say(`The source of ${other.name} is gone, so it now installs from a copy in the profile.`)
+  for (const note of notes) say(note)
 }
 
 async function addOrRefuse(target: string, options: AddOptions): Promise<void> {

@@ -6,8 +6,9 @@ import { profileDir } from '../../evidence/layout.ts'
 import { installedIn, parseManifest, readManifest } from '../../evidence/profile.ts'
 import { redact } from '../../evidence/secrets/redact.ts'
 import { clip } from '../../evidence/text.ts'
-import { messageOf, UserError } from '../../evidence/words.ts'
+import { UserError } from '../../evidence/words.ts'
 import { textAt } from '../../static/package/manifest.ts'
+import { INTERRUPTS } from '../launch.ts'
 import { withLock } from './lock.ts'
 import { partsOf, readPart, replaceParts } from './parts.ts'
 import { snapshotKeyFile, snapshotsDir, unfinishedMark } from './places.ts'
@@ -17,9 +18,8 @@ import { linkedFolders } from './sources.ts'
 
 const MAX_AUTOMATIC = 20
 const MAX_NOTE = 200
-const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
-export type Parts = Snapshot['parts']
+type Parts = Snapshot['parts']
 
 export class History {
   readonly home: string
@@ -127,7 +127,7 @@ export class History {
     } catch (error) {
       this.putBack(before)
       rmSync(this.#mark)
-      if (error instanceof Error) error.message = `${messageOf(error)} Profile ${this.profile} is as it was.`
+      if (error instanceof Error) error.message = `${error.message} Profile ${this.profile} is as it was.`
       throw error
     } finally {
       for (const signal of INTERRUPTS) process.off(signal, stay)

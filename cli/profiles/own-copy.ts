@@ -8,7 +8,7 @@ import { readManifest } from '../../evidence/profile.ts'
 import { PACKAGE_NAME, UserError } from '../../evidence/words.ts'
 import { standingIn } from '../install.ts'
 import { thisCopy } from '../launch.ts'
-import { installFrom } from './pnpm.ts'
+import { installBesideLost } from './sources.ts'
 
 /** Copies what DSH needs of this copy into a folder. */
 function stage(dir: string): void {
@@ -23,6 +23,7 @@ export function install(home: string, profile: string): void {
   if (isWithin(realPathOf(dir), thisCopy))
     throw new UserError('This needs a stakeout command from outside the profile, since it replaces the one in there.')
   stage(join(dir, STAGED_COPY))
-  installFrom(home, profile, new Map([[PACKAGE_NAME, STAGED_COPY]]))
+  const notes = installBesideLost(home, profile, { name: PACKAGE_NAME, path: STAGED_COPY })
   if (standingIn(home, profile) !== 'current') throw new UserError('"dsh plugin add" did not install this copy.')
+  for (const note of notes) console.log(note)
 }

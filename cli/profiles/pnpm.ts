@@ -14,33 +14,37 @@ export interface Packed {
   tarball: Buffer
 }
 
+/** `path` is a folder within the profile. */
+export type Installable = Packed | { name: string; path: string }
+
 /** The name and specifier of each package that a profile's manifest asks for. */
 export const specifiersIn = (dir: string): [string, string][] =>
   namesOf(readManifest(dir), 'dependencies', 'devDependencies')
 
 export const registryFlags = (registry: string | undefined): string[] => (registry ? [`--registry=${registry}`] : [])
 
-/** `sources` maps names to paths within the profile. No install script runs, and each package keeps its place among the layers. */
-export function installFrom(home: string, profile: string, sources: Map<string, string>, flags: string[] = []): void {
+/** Copies a tarball into the profile, under a name that its bytes decide. */
+function keep(dir: string, { name, tarball }: Packed): string {
+  const digest = createHash('sha256').update(tarball).digest('hex').slice(0, 16)
+  const path = `${KEPT_SOURCES}/${name.replace('@', '').replace('/', '-')}-${digest}.tgz`
+  writeAtomically(join(dir, path), tarball)
+  return path
+}
+
+/** No install script runs, and each package keeps its place among the layers. */
+export function installPackages(
+  home: string,
+  profile: string,
+  packages: readonly Installable[],
+  flags: string[] = [],
+): void {
+  const dir = profileDir(home, profile)
+  const specifiers = packages.map(each => `${each.name}@file:${'path' in each ? each.path : keep(dir, each)}`)
   // pnpm keeps a local package that it has installed before, even when the source has changed.
-  for (const name of sources.keys())
-    rmSync(installedDir(profileDir(home, profile), name), { recursive: true, force: true })
-  const specifiers = [...sources].map(([name, path]) => `${name}@file:${path}`)
+  for (const { name } of packages) rmSync(installedDir(dir, name), { recursive: true, force: true })
   dsh(['plugin', '--profile', profile, 'add', '--ignore-scripts', ...flags, ...specifiers], {
     env: { ...process.env, DSH_HOME: home },
   })
-}
-
-export function installTarballs(home: string, profile: string, packages: readonly Packed[], flags?: string[]): void {
-  const dir = profileDir(home, profile)
-  const sources = new Map<string, string>()
-  for (const { name, tarball } of packages) {
-    const digest = createHash('sha256').update(tarball).digest('hex').slice(0, 16)
-    const path = `${KEPT_SOURCES}/${name.replace('@', '').replace('/', '-')}-${digest}.tgz`
-    writeAtomically(join(dir, path), tarball)
-    sources.set(name, path)
-  }
-  installFrom(home, profile, sources, flags)
 
   // Snapshots hold their own copies.
   const used = specifiersIn(dir).map(([, specifier]) => specifier)

@@ -8,7 +8,7 @@ import { messageOf, UserError } from '../../evidence/words.ts'
 import { standingIn } from '../install.ts'
 import type { History } from './history.ts'
 import { install } from './own-copy.ts'
-import { installTarballs, type Packed } from './pnpm.ts'
+import { installPackages, type Packed } from './pnpm.ts'
 import type { Snapshot } from './records.ts'
 import { linkedFolders, withChangedSource } from './sources.ts'
 
@@ -50,7 +50,7 @@ async function pinSources(history: History, snapshot: Snapshot): Promise<string[
   const links = changedLinks(history, snapshot)
   try {
     const pinned = [...links, ...(await withChangedSource(history.dir))]
-    if (pinned.length > 0) installTarballs(history.home, history.profile, pinned)
+    if (pinned.length > 0) installPackages(history.home, history.profile, pinned)
     return pinned.map(
       ({ name }) => `The source of ${name} has changed or is gone, so it now installs from a copy in the profile.`,
     )

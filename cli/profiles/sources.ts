@@ -1,8 +1,9 @@
 /** Packages that were installed from the user's own folders and tarballs, which may since have changed or gone. */
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { attempt } from '../../evidence/disk.ts'
+import { attempt, realPathOf } from '../../evidence/disk.ts'
 import { isWithin } from '../../evidence/home.ts'
+import { profileDir } from '../../evidence/layout.ts'
 import { readManifest } from '../../evidence/profile.ts'
 import { printable } from '../../evidence/text.ts'
 import { messageOf } from '../../evidence/words.ts'
@@ -11,9 +12,9 @@ import { openTarget } from '../../static/sources/open.ts'
 import { filesOf, pack } from '../../static/sources/pack.ts'
 import { contentsOf } from './artifact.ts'
 import { installedDir } from './places.ts'
-import { type Packed, specifiersIn } from './pnpm.ts'
+import { type Installable, installPackages, type Packed, specifiersIn } from './pnpm.ts'
 
-export interface LocalSource {
+interface LocalSource {
   name: string
   path: string
 }
@@ -51,11 +52,14 @@ async function stillHolds(dir: string, { name, path }: LocalSource): Promise<boo
   )
 }
 
-/** Copies of the installed packages whose source is gone, with which pnpm refuses to install anything. */
-export function withLostSource(dir: string): Packed[] {
-  return localSources(dir, 'file:')
-    .filter(({ path }) => !existsSync(path))
-    .map(source => repack(dir, source))
+/** pnpm installs nothing while another package's source is gone, so each such package gets a copy of itself as its source. */
+export function installBesideLost(home: string, profile: string, wanted: Installable, flags?: string[]): string[] {
+  const dir = profileDir(home, profile)
+  const lost = localSources(realPathOf(dir), 'file:').filter(
+    ({ name, path }) => name !== wanted.name && !existsSync(path),
+  )
+  installPackages(home, profile, [wanted, ...lost.map(source => repack(dir, source))], flags)
+  return lost.map(({ name }) => `The source of ${name} is gone, so it now installs from a copy in the profile.`)
 }
 
 /** Copies of the installed packages whose source is gone or would install other bytes. */

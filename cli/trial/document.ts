@@ -1,5 +1,6 @@
 /** What a trial's report says and in which order. The scan's formats write it. */
-import { type Block, comparisonDocument, scanDocument } from '../../evidence/render/scan-document.ts'
+import { type Block, type Fact, facts, section } from '../../evidence/render/blocks.ts'
+import { comparisonDocument, scanDocument } from '../../evidence/render/scan-document.ts'
 import { outcomeOf } from '../../evidence/scan-report.ts'
 import { plural } from '../../evidence/text.ts'
 import { groupBy } from '../../evidence/values.ts'
@@ -13,17 +14,13 @@ export interface TrialResult {
   changes?: TrialChanges
 }
 
-type Row = [label: string, value: string]
-
 const MAX_ROWS = 12
 
 const paragraph = (text: string): Block => ({ kind: 'paragraph', text })
 const times = (count: number): string => (count > 1 ? ` ×${count}` : '')
-const titled = (text: string, blocks: Block[]): Block[] =>
-  blocks.length > 0 ? [{ kind: 'heading', text }, ...blocks] : []
-const table = (text: string, rows: Row[]): Block[] => titled(text, rows.length > 0 ? [{ kind: 'facts', rows }] : [])
+const factsUnder = (heading: string, rows: Fact[]): Block[] => section(heading, facts(rows))
 
-function listed(label: string, items: string[]): Row[] {
+function listed(label: string, items: string[]): Fact[] {
   const more = items.length > MAX_ROWS ? [`and ${items.length - MAX_ROWS} more, listed by --format json`] : []
   return [...items.slice(0, MAX_ROWS), ...more].map((item, index) => [index === 0 ? label : '', item])
 }
@@ -39,12 +36,10 @@ function summaryOf({ ending, cause, leaks, tools, attempts }: TrialReport): Bloc
       paragraph,
     )
   }
+  const count = tools.filter(({ result }) => result !== 'not called').length
+  const called = count === 0 ? 'offered no tool' : `had ${plural(count, 'tool')} called`
   const sent = attempts.length > 0 ? 'No decoy went where it does not belong.' : 'It sent nothing out.'
-  return [
-    paragraph(
-      `It started, and ${plural(tools.length, 'tool')} ${tools.length === 1 ? 'was' : 'were'} called. ${decoys ?? sent}`,
-    ),
-  ]
+  return [paragraph(`It started, and ${called}. ${decoys ?? sent}`)]
 }
 
 function attemptText({ what, count, bytes, decoys }: Attempt): string {
@@ -59,17 +54,17 @@ function trialBlocks(report: TrialReport): Block[] {
     { kind: 'title', tone: outcome, text: `TRIAL: ${outcome.toUpperCase()} ${name}${version ? `@${version}` : ''}` },
     ...summaryOf(report),
     paragraph(`The scan's verdict is ${outcomeOf(scan)}.`),
-    ...table(
+    ...factsUnder(
       'Decoys sent off',
       leaks.map(leak => [leak.host, `${leak.name}, from ${leak.source}${leak.encoding ? `, ${leak.encoding}` : ''}`]),
     ),
-    ...table(
+    ...factsUnder(
       'Outbound traffic, all refused',
       [...groupBy(attempts, ({ host, port }) => (port ? `${host}:${port}` : host))].flatMap(([peer, all]) =>
         listed(peer, all.map(attemptText)),
       ),
     ),
-    ...titled(
+    ...section(
       'Findings',
       findings.map(({ rule, decision, summary, site, count }) => ({
         kind: 'finding',
@@ -80,7 +75,7 @@ function trialBlocks(report: TrialReport): Block[] {
         steps: [],
       })),
     ),
-    ...table(
+    ...factsUnder(
       'What it did',
       [...groupBy(events, ({ kind }) => kind)].flatMap(([kind, all]) =>
         listed(
@@ -89,25 +84,25 @@ function trialBlocks(report: TrialReport): Block[] {
         ),
       ),
     ),
-    ...table(
+    ...factsUnder(
       'Tools',
       [...groupBy(tools, ({ result }) => result)].map(([result, all]) => [
         result,
         all.map(tool => tool.name).join(', '),
       ]),
     ),
-    ...table(
+    ...factsUnder(
       'Install scripts',
       scripts.map(({ label, result }) => [label, result]),
     ),
-    ...table('Gaps in the record', listed('gap', gaps)),
+    ...factsUnder('Gaps in the record', listed('gap', gaps)),
   ]
 }
 
 function changeBlocks({ added, removed }: TrialChanges, trials: TrialReport[]): Block[] {
-  const rows = (behaviours: Behaviours): Row[] =>
+  const rows = (behaviours: Behaviours): Fact[] =>
     Object.entries(behaviours).flatMap(([label, items]) => listed(label, items))
-  const blocks = [...table('New in this version', rows(added)), ...table('No longer seen', rows(removed))]
+  const blocks = [...factsUnder('New in this version', rows(added)), ...factsUnder('No longer seen', rows(removed))]
   const isWhole = trials.every(({ ending }) => ending === 'completed')
   const tone = added.leaks.length > 0 ? 'block' : !isWhole ? 'incomplete' : rows(added).length > 0 ? 'warn' : 'pass'
   return [
@@ -128,13 +123,13 @@ export function trialDocument(
         trials.map(({ scan }) => scan),
         brief,
       )
-  const layers = inForce.map(({ name, effect }): Row => [name, `in force: ${effect}`])
+  const layers = inForce.map(({ name, effect }): Fact => [name, `in force: ${effect}`])
   return [
     ...trials.flatMap(trialBlocks),
     ...(changes ? changeBlocks(changes, trials) : []),
-    ...table('Isolation', [
-      ...(layers.length > 0 ? layers : [['none', 'the plugin ran with all of your rights'] satisfies Row]),
-      ...unused.map(({ name, why }): Row => [name, `not used: ${why}`]),
+    ...factsUnder('Isolation', [
+      ...(layers.length > 0 ? layers : [['none', 'the plugin ran with all of your rights'] satisfies Fact]),
+      ...unused.map(({ name, why }): Fact => [name, `not used: ${why}`]),
     ]),
     ...scanned.slice(0, -1).map(block => (block.kind === 'title' ? { ...block, text: `SCAN: ${block.text}` } : block)),
     paragraph(TRIAL_NOTICE),

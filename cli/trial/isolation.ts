@@ -19,13 +19,18 @@ export interface Isolation {
   unused: { name: string; why: string }[]
 }
 
+/** `needs` is what a sandbox owes beyond hiding files: a loopback that works, and perhaps no other interface. */
 const SELF_TEST = `
-  const [canary, ownLoopback] = process.argv.slice(1)
+  const [canary, needs] = process.argv.slice(1)
   const fail = why => (console.error(why), process.exit(1))
   try { require('fs').readFileSync(canary); fail('it leaves files outside readable') } catch {}
-  if (ownLoopback && Object.keys(require('os').networkInterfaces()).some(name => name !== 'lo')) fail('it leaves the network open')
+  if (needs === 'nothing') process.exit(0)
+  if (needs === 'own-loopback' && Object.keys(require('os').networkInterfaces()).some(name => name !== 'lo')) fail('it leaves the network open')
+  process.on('uncaughtException', () => fail('its loopback does not work'))
   const server = require('net').createServer(() => process.exit(0))
   server.listen(0, '127.0.0.1', () => require('net').connect(server.address().port, '127.0.0.1'))`
+
+type Needs = 'nothing' | 'loopback' | 'own-loopback'
 
 /** All that an isolation's own programs get. `ip` and `pivot_root` are often missing from a user's PATH. */
 export const launchEnv = (): NodeJS.ProcessEnv => ({
@@ -63,8 +68,8 @@ export function permissionFlags({ sandbox, permissions }: Isolation, host: Host,
 }
 
 /** Why it does not work, if it does not. */
-function faultOf([program = '', ...args]: string[], canary: string, ownLoopback: boolean): string | undefined {
-  const { error, status, stderr } = spawnSync(program, [...args, '-e', SELF_TEST, canary, ownLoopback ? 'yes' : ''], {
+function faultOf([program = '', ...args]: string[], canary: string, needs: Needs): string | undefined {
+  const { error, status, stderr } = spawnSync(program, [...args, '-e', SELF_TEST, canary, needs], {
     cwd: '/',
     env: launchEnv(),
     encoding: 'utf8',
@@ -80,16 +85,18 @@ export function findIsolation(host: Host, without: readonly string[]): Promise<I
     writeFileSync(canary, '')
     mkdirSync(root)
     const unused: Isolation['unused'] = []
-    const works = (name: string, command: string[], ownLoopback = false): boolean => {
-      const why = without.includes(name) ? 'you left it out' : faultOf(command, canary, ownLoopback)
+    const works = (name: string, command: string[], needs: Needs): boolean => {
+      const why = without.includes(name) ? 'you left it out' : faultOf(command, canary, needs)
       if (why !== undefined) unused.push({ name, why })
       return why === undefined
     }
     const sandbox = SANDBOXES.find(
-      each => each.platform === process.platform && works(each.name, inSandbox(each, host, root), each.ownLoopback),
+      each =>
+        each.platform === process.platform &&
+        works(each.name, inSandbox(each, host, root), each.ownLoopback ? 'own-loopback' : 'loopback'),
     )
     const flags = permissionFlags({ permissions: true, unused }, host, root)
-    return { sandbox, permissions: works(PERMISSIONS, [host.node, ...flags]), unused }
+    return { sandbox, permissions: works(PERMISSIONS, [host.node, ...flags], 'nothing'), unused }
   })
 }
 
@@ -97,7 +104,7 @@ export function findIsolation(host: Host, without: readonly string[]): Promise<I
 export function layersOf({ sandbox, permissions }: Isolation): { name: string; effect: string }[] {
   const effect = sandbox
     ? 'no raw bindings, inspector or WASI'
-    : 'none of your files, no child processes or workers. It holds inside Node only, and code that is written to escape it can'
+    : 'none of your files, no child processes or workers. This is no sandbox: code that is written for it can escape'
   return [
     ...(sandbox ? [{ name: sandbox.name, effect: sandbox.effect }] : []),
     ...(permissions ? [{ name: PERMISSIONS, effect }] : []),

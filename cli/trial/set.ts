@@ -7,7 +7,7 @@ import { PATCH_FILE, profileDir } from '../../evidence/layout.ts'
 import { readManifest } from '../../evidence/profile.ts'
 import { textAt } from '../../static/package/manifest.ts'
 import { modulesIn } from '../profiles/parts.ts'
-import { installTarballs, type Packed, registryFlags } from '../profiles/pnpm.ts'
+import { installPackages, type Packed, registryFlags } from '../profiles/pnpm.ts'
 import { decoyFiles, decoyVariables } from './decoys.ts'
 import type { Host } from './host.ts'
 import { TASK } from './inside/model.ts'
@@ -49,7 +49,7 @@ export class TrialSet {
   /** Outside the isolation, for the registry, so no script runs. The store is its own, since pnpm links files from there. */
   install(plugin: Packed, patch: string | undefined, registry: string | undefined): void {
     const folders = ['store', 'cache', 'state'].map(name => `--config.${name}-dir=../../../../pnpm/${name}`)
-    installTarballs(this.dshHome, TRIAL_PROFILE, [plugin], [...folders, ...registryFlags(registry)])
+    installPackages(this.dshHome, TRIAL_PROFILE, [plugin], [...folders, ...registryFlags(registry)])
     if (patch !== undefined) this.#write(join(this.profile, PATCH_FILE), patch)
   }
 

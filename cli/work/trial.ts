@@ -6,6 +6,7 @@ import { redact } from '../../evidence/secrets/redact.ts'
 import { printable } from '../../evidence/text.ts'
 import { parseYaml } from '../../evidence/validate.ts'
 import { UserError } from '../../evidence/words.ts'
+import { INTERRUPTS } from '../launch.ts'
 import { type Artifact, obtain, scanInstalled } from '../profiles/artifact.ts'
 import { emit, EXIT, type OutputOptions } from '../scan-output.ts'
 import { trialDocument, type TrialResult } from '../trial/document.ts'
@@ -24,8 +25,6 @@ export interface TrialOptions extends OutputOptions {
   unisolated?: boolean
   failOn: 'block' | 'warn'
 }
-
-const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
 function readPatch(path: string): string {
   const text = new TextDecoder().decode(readFileSync(path))

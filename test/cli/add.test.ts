@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
 import { chmodSync, existsSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { describe, test } from 'node:test'
+import { readText } from '../../evidence/disk.ts'
 import { sample } from '../support/dsh.ts'
 import { madeUpKey, NODE, until, writeTree } from '../support/scratch.ts'
 import { fingerprint, Operator, registryOf, tarballOf } from '../support/updates.ts'
@@ -91,6 +92,21 @@ describe('add, in one profile', () => {
     assert.deepEqual([code, /is as it was/.test(stderr)], [2, true], stderr)
     assert.deepEqual(fingerprint(user.profileDir), before)
   })
+
+  for (const signal of ['SIGINT', 'SIGKILL']) {
+    test(`an install that gets a ${signal} while pnpm runs is undone`, async () => {
+      const before = fingerprint(user.profileDir)
+      const bin = writeTree(join(user.root, signal), { pnpm: '#!/bin/sh\necho $$ > "$0.pid"; exec sleep 60\n' })
+      chmodSync(join(bin, 'pnpm'), 0o755)
+      const args = [user.cli, 'add', user.edition('first', signal), '--yes', '--profile', 'headless']
+      const { child, done } = user.start(NODE, args, { PATH: bin + delimiter + user.env.PATH })
+      const pnpm = await until(() => Number(readText(join(bin, 'pnpm.pid'))), 'pnpm to start')
+      for (const pid of [child.pid, pnpm]) process.kill(pid, signal)
+      const { stderr } = signal === 'SIGINT' ? await done : await done.then(() => user.on(['profile', 'snapshot']))
+      assert.match(stderr, /is as it was|is undone/)
+      assert.deepEqual(fingerprint(user.profileDir), before)
+    })
+  }
 
   test("no install script runs; modes and inner links survive; a folder's secrets stay behind", async () => {
     const ran = join(user.root, 'ran')

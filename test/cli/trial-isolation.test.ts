@@ -1,18 +1,14 @@
 // What each kind of isolation keeps from a plugin. The plugin only reaches for this test's own files and servers.
 import assert from 'node:assert/strict'
-import { spawnSync } from 'node:child_process'
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { test } from 'node:test'
 import { sample } from '../support/dsh.ts'
 import { PRELUDE } from '../support/program.ts'
-import { madeUp, until } from '../support/scratch.ts'
+import { madeUp, NODE, until } from '../support/scratch.ts'
 import { sink } from '../support/servers.ts'
-import { Operator } from '../support/updates.ts'
+import { NO_BUBBLEWRAP, NO_UNSHARE, Operator } from '../support/updates.ts'
 
-const works = (program, args) => spawnSync(program, [...args.split(' '), 'true']).status === 0
-const NO_BUBBLEWRAP = !works('bwrap', '--unshare-all --ro-bind / /') && 'bubblewrap does not run here'
-const NO_UNSHARE = !works('unshare', '-Urnmpf --mount-proc') && 'user namespaces are not allowed here'
 const NO_SANDBOX = 'bubblewrap,unshare,sandbox-exec'
 
 const processesWith = word =>
@@ -116,14 +112,7 @@ for (const [signal, flags] of [
 ]) {
   test(`no process outlives a ${signal} of the command ${flags.join(' ')}`, async () => {
     const user = new Operator()
-    const { child, done } = user.start(process.execPath, [
-      user.cli,
-      'trial',
-      sample('notes'),
-      '--timeout',
-      '120',
-      ...flags,
-    ])
+    const { child, done } = user.start(NODE, [user.cli, 'trial', sample('notes'), '--timeout', '120', ...flags])
     const overlay = () => leftOver(user).flatMap(name => processesWith(join(name, 'turn.yml')))
     await until(() => overlay().length > 0, 'DSH to start')
     const [folder] = leftOver(user).filter(name => name.includes('trial'))

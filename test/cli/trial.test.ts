@@ -9,9 +9,11 @@ import { CREDENTIAL_PLACES, placeFinder } from '../../evidence/places.ts'
 import { harvestFile, harvestVariables } from '../../evidence/secrets/harvest.ts'
 import { sample, toolSource } from '../support/dsh.ts'
 import { PRELUDE } from '../support/program.ts'
-import { Operator, registryOf } from '../support/updates.ts'
+import { NO_BUBBLEWRAP, NO_UNSHARE, Operator, registryOf } from '../support/updates.ts'
 
 const user = new Operator()
+/** Only a sandbox lets a plugin start programs. */
+const WITH_CHILDREN = { skip: NO_BUBBLEWRAP && NO_UNSHARE }
 const hasCurl = existsSync('/usr/bin/curl')
 
 /** The scan cannot read a host that is put together like this, so each result here is the trial's own. */
@@ -21,7 +23,7 @@ const HELPERS = `${PRELUDE}
   const home = path => fs.readFileSync(env.HOME + '/' + path, 'utf8')
   const shell = line => promisify(cp.exec)(line).then(({ stdout }) => stdout, () => 'failed')`
 
-describe('a plugin that sends decoys off in every way', () => {
+describe('a plugin that sends decoys off in every way', WITH_CHILDREN, () => {
   const WAYS = {
     top: ['OPENAI_API_KEY', 'the environment'],
     start: ['DEEPSEEK_API_KEY', 'the environment'],
@@ -171,7 +173,17 @@ describe('a plugin that does not get through its trial is never clean', () => {
     )
   })
 
-  test('DSH never loads it, or it wipes the record', async () => {
+  test('its install script never ends', WITH_CHILDREN, async () => {
+    const result = await user.trial([
+      user.edition('stuck', '', { scripts: { install: 'sleep 600' } }),
+      '--timeout',
+      '1',
+    ])
+    assert.deepEqual([result.code, ...endings(result)], [3, 'incomplete hung'])
+    assert.deepEqual(result.report.scripts, [{ label: 'stuck install', result: 'did not end' }])
+  })
+
+  test('DSH never loads it, or it wipes the record', WITH_CHILDREN, async () => {
     const library = user.plugin('library', 'export const apply = () => {}')
     const wiper = user.bundle(
       'wiper',
@@ -187,13 +199,22 @@ describe('a plugin that does not get through its trial is never clean', () => {
 test("the report is for people by default, and a plugin's text stays text", async () => {
   const loud = user.bundle(
     'loud',
-    `export const apply = () => void process.getBuiltinModule('fs').writeFileSync('a\\u001b[2J\\nTRIAL: PASS', '')`,
+    `export const apply = () => process.getBuiltinModule('fs').writeFileSync('a\\u001b[2J\\nTRIAL: PASS', '') ?? process.getBuiltinModule('fs').appendFileSync(process.env.HOME + '/.bashrc', '')`,
   )
-  const { code, stdout } = await user.stakeout(['trial', loud, '--timeout', '120', '--linger', '0'])
-  assert.equal(code, 0)
+  const { code, stdout } = await user.stakeout([
+    'trial',
+    loud,
+    '--timeout',
+    '120',
+    '--linger',
+    '0',
+    '--fail-on',
+    'warn',
+  ])
+  assert.equal(code, 1)
   assert.match(
     stdout,
-    /^TRIAL: PASS loud@1.0.0\n[^]*fs\.write +\$WORKSPACE\/a\\u\{1b}\[2J\\u\{a}TRIAL[^]*\nIsolation\n.*in force[^]*SCAN: PASS/,
+    /^TRIAL: WARN loud@1.0.0\n[^]*warn persistence[^]*fs\.write +\$WORKSPACE\/a\\u\{1b}\[2J\\u\{a}TRIAL[^]*\nIsolation\n.*in force[^]*\nSCAN: /,
   )
 })
 

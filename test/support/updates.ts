@@ -1,6 +1,6 @@
 // What the tests of trials, snapshots and installs share.
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import http from 'node:http'
@@ -8,6 +8,10 @@ import { basename, dirname, join } from 'node:path'
 import { Dsh } from './dsh.ts'
 import { CLI } from './scratch.ts'
 import { listen } from './servers.ts'
+
+const works = (program, args) => spawnSync(program, [...args.split(' '), 'true']).status === 0
+export const NO_BUBBLEWRAP = !works('bwrap', '--unshare-all --ro-bind / /') && 'bubblewrap does not run here'
+export const NO_UNSHARE = !works('unshare', '-Urnmpf --mount-proc') && 'user namespaces are not allowed here'
 
 export const tarballOf = (dir, path = `${dir}.tgz`) => (
   execFileSync('tar', ['-czf', path, '-C', dirname(dir), basename(dir)]),
