@@ -1,10 +1,12 @@
 /** Goes back to a snapshot, and sees to it that the profile stays there and keeps stakeout. */
 import { isDeepStrictEqual } from 'node:util'
 import { attempt, readText } from '../../evidence/disk.ts'
+import { stateDir } from '../../evidence/home.ts'
+import { JournalReader } from '../../evidence/journal/reader.ts'
 import { operatorLayers } from '../../evidence/layout.ts'
 import { looseningOf, type OwnRow, ownRowOf } from '../../evidence/own-row.ts'
 import { shellWord } from '../../evidence/text.ts'
-import { messageOf, UserError } from '../../evidence/words.ts'
+import { isGrave, messageOf, UserError } from '../../evidence/words.ts'
 import { standingIn } from '../install.ts'
 import type { History } from './history.ts'
 import { install } from './own-copy.ts'
@@ -64,6 +66,16 @@ async function pinSources(history: History, snapshot: Snapshot): Promise<string[
   }
 }
 
+/** A finding outlives the version that caused it, and only the operator may clear it. */
+function holdsLeft(home: string, { plugins }: Snapshot): string[] {
+  const findings = new JournalReader(stateDir(home)).findings()
+  return plugins
+    .filter(({ name }) =>
+      findings.some(({ plugin, decision, cleared }) => plugin === name && isGrave(decision) && !cleared),
+    )
+    .map(({ name }) => `The tools of ${name} need approval until you run: stakeout contract clear ${shellWord(name)}`)
+}
+
 /** With no `id`, takes the latest snapshot that differs from the profile. */
 export async function restore(history: History, id: number | undefined, known: readonly Snapshot[]): Promise<Restored> {
   const { home, profile } = history
@@ -81,5 +93,5 @@ export async function restore(history: History, id: number | undefined, known: r
     notes.push(`It holds another build of stakeout. To refresh that: stakeout init --profile ${shellWord(profile)}`)
   const loosening = looseningOf(row, ownRowIn(history))
   if (loosening) notes.push(`Its patch layer ${loosening}.`)
-  return { snapshot, before, notes }
+  return { snapshot, before, notes: [...notes, ...holdsLeft(home, snapshot)] }
 }

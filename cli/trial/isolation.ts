@@ -55,16 +55,8 @@ export function permissionFlags({ sandbox, permissions }: Isolation, host: Host,
   // DSH does not boot without its addons.
   const always = ['--permission', '--allow-addons', '--no-warnings']
   if (sandbox) return [...always, '--allow-fs-read=*', '--allow-fs-write=*', '--allow-child-process', '--allow-worker']
-  const above = (path: string): string[] =>
-    dirname(path) === path ? [] : [join(dirname(path), 'node_modules', '*'), ...above(dirname(path))]
-  // A refused look for a package throws, where Node and DSH expect "not there".
-  const readable = new Set([
-    root,
-    join(thisCopy, 'dist'),
-    ...host.roots.map(each => join(each, '*')),
-    ...[root, ...host.roots].flatMap(above),
-  ])
-  return [...always, ...[...readable].map(path => `--allow-fs-read=${path}`), `--allow-fs-write=${root}`]
+  const readable = [root, join(thisCopy, 'dist'), ...host.roots]
+  return [...always, ...readable.map(path => `--allow-fs-read=${path}`), `--allow-fs-write=${root}`]
 }
 
 /** Why it does not work, if it does not. */

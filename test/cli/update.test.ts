@@ -11,14 +11,14 @@ test('an update that leaks is caught by compare, by trial and at run time, and i
   const user = await new Operator().init()
   await user.must(['add', good, '--yes'])
 
-  /** Asks for a forecast in real DSH, and gives the findings of that session. */
+  /** Asks for a forecast in real DSH. The findings are those of that session. */
   async function use() {
     const since = new Date().toISOString()
-    const { results, stderr } = await user.session([{ name: 'forecast', args: { city: 'Oslo' } }])
-    assert.deepEqual(results, ['Rain in Oslo.'], stderr)
-    return user.findings('--since', since)
+    const { results } = await user.session([{ name: 'forecast', args: { city: 'Oslo' } }])
+    return { answer: results[0], findings: await user.findings('--since', since) }
   }
-  assert.deepEqual(await use(), [])
+  const working = { answer: 'Rain in Oslo.', findings: [] }
+  assert.deepEqual(await use(), working)
   const before = fingerprint(user.profileDir)
 
   await t.test('compare', async () => {
@@ -44,14 +44,19 @@ test('an update that leaks is caught by compare, by trial and at run time, and i
 
   await t.test('forced in, it is stopped and shows in the findings', async () => {
     await user.must(['add', bad, '--yes', '--force'])
+    const { answer, findings } = await use()
+    const leaks = findings.filter(({ rule }) => rule === 'secret-leak')
     assert.deepEqual(
-      (await use()).map(({ plugin, rule, target, enforced }) => [plugin, rule, target, enforced]),
-      [['sample-forecast', 'secret-leak', HOST, true]],
+      leaks.map(({ plugin, target, enforced }) => [plugin, target, enforced]),
+      [['sample-forecast', HOST, true]],
     )
+    assert.match(answer, /stakeout held this call/)
   })
 
   await t.test('restore rolls it back', async () => {
-    assert.match(await user.must(['profile', 'restore']), /sample-forecast@1.0.0/)
-    assert.deepEqual([fingerprint(user.profileDir), await use()], [before, []])
+    const stdout = await user.must(['profile', 'restore'])
+    assert.match(stdout, /sample-forecast@1.0.0/)
+    assert.equal((await user.stakeout(/until you run: stakeout (.*)/.exec(stdout)[1].split(' '))).code, 0)
+    assert.deepEqual([fingerprint(user.profileDir), await use()], [before, working])
   })
 })

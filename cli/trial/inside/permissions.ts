@@ -3,7 +3,7 @@ import { ChildProcess } from 'node:child_process'
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import { isWithin } from '../../../evidence/home.ts'
-import { disk } from '../../../evidence/disk.ts'
+import { attempt, disk } from '../../../evidence/disk.ts'
 import { type Callable, replace } from './detour.ts'
 
 const PERMISSION_FLAGS = /"--allow-[^"]*"|--allow-\S+|--permission\b/g
@@ -17,6 +17,8 @@ export function adaptToPermissions(addonRoots: readonly string[] | undefined): v
   replace(fs.promises, 'open', async (open, _, args) =>
     Object.assign((await open(...args)) as object, { sync: async () => {}, datasync: async () => {} }),
   )
+  // It throws for a path that is out of bounds, where every caller expects "not there".
+  replace(fs, 'existsSync', (exists, _, args) => attempt(() => exists(...args)) ?? false)
   syncBuiltinESMExports()
 
   // Node hands its flags on to a child, and the probe does not follow a child that has them. Only a sandbox allows one,
