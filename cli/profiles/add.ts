@@ -3,17 +3,16 @@ import { existsSync } from 'node:fs'
 import { realPathOf } from '../../evidence/disk.ts'
 import { dshHome } from '../../evidence/home.ts'
 import { profileDir } from '../../evidence/layout.ts'
-import { bundlesOf, dependenciesOf, readManifest } from '../../evidence/profile.ts'
+import { dependenciesOf } from '../../evidence/profile.ts'
 import { type Block, comparisonDocument, scanDocument } from '../../evidence/render/scan-document.ts'
 import { type Comparison, outcomeOf, type ScanReport } from '../../evidence/scan-report.ts'
 import { printable, shellWord } from '../../evidence/text.ts'
-import { dig } from '../../evidence/values.ts'
-import { PACKAGE_NAME, UserError } from '../../evidence/words.ts'
+import { UserError } from '../../evidence/words.ts'
 import { compareReports } from '../../static/compare.ts'
 import { emit, EXIT } from '../scan-output.ts'
 import { type Artifact, firstDifference, obtain, scanArtifact, scanInstalled } from './artifact.ts'
 import { History } from './history.ts'
-import { installedDir } from './places.ts'
+import { installedDir, KEPT_SOURCES } from './places.ts'
 import { registryFlags, specifiersIn } from './pnpm.ts'
 import { installBesideLost } from './sources.ts'
 
@@ -98,14 +97,14 @@ async function addOrRefuse(target: string, options: AddOptions): Promise<void> {
   const home = dshHome()
   const dir = realPathOf(profileDir(home, profile))
   const artifact = await obtain({ target, ref, registry })
-  const { name, label, manifest } = artifact
-  if (name.toLowerCase() === PACKAGE_NAME)
-    throw new UserError(`This package would replace stakeout. Update stakeout with its own "stakeout init".`)
+  const { name, label } = artifact
+  await History.settle(home, profile)
 
   const { report, comparison } = await review(artifact, dir)
   vet(report, label, options)
-  const isLoaded = bundlesOf(readManifest(dir)).includes(name) || dig(manifest, 'dsh', 'bundle') === undefined
-  if (comparison?.result === 'unchanged-artifact' && isLoaded) return say(`Profile ${profile} has these files already.`)
+  // The same files from a folder of the user's could still change.
+  const isKept = new Map(specifiersIn(dir)).get(name)?.includes(KEPT_SOURCES)
+  if (comparison?.result === 'unchanged-artifact' && isKept) return say(`Profile ${profile} has these files already.`)
   const needsReview = comparison ? comparison.result === 'review-required' : report.verdict !== 'pass'
   if (failOn === 'review' && needsReview && !force) throw new Refusal(`${label} needs a review.`, EXIT.failed)
   if (!yes) await ask(`Install ${label} in ${existsSync(dir) ? '' : 'the new '}profile ${profile}?`)

@@ -8,7 +8,7 @@ import { harvestFile } from '../../evidence/secrets/harvest.ts'
 import { redact } from '../../evidence/secrets/redact.ts'
 import { clip } from '../../evidence/text.ts'
 import { dig } from '../../evidence/values.ts'
-import { UserError } from '../../evidence/words.ts'
+import { PACKAGE_NAME, UserError } from '../../evidence/words.ts'
 import { namesOf, packageOf, parseJson, pathsIn, textAt } from '../../static/package/manifest.ts'
 import { scanBatch } from '../../static/scanner.ts'
 import { openTarget } from '../../static/sources/open.ts'
@@ -56,7 +56,7 @@ export function contentsOf(tree: Tree): { files: Files; withheld: string[] } {
 function checkBuilt(manifest: unknown, files: Files): void {
   const has = (path: string): boolean =>
     ['', '.js', '/index.js'].some(ending => files.has(posix.normalize(path + ending)))
-  const entries = pathsIn(dig(manifest, 'exports', '.') ?? dig(manifest, 'main'))
+  const entries = pathsIn(dig(manifest, 'exports', '.') ?? dig(manifest, 'exports') ?? dig(manifest, 'main'))
   const patches = pathsIn(dig(manifest, 'dsh', 'bundle', 'patch'))
   const missing = [...(entries.some(has) ? [] : entries), ...patches].find(path => !has(path))
   if (missing !== undefined)
@@ -84,6 +84,9 @@ async function read(request: ScanRequest): Promise<Artifact> {
   const manifest = parseJson(textOf(files.get('package.json') ?? manifestFile), 'Its package.json')
   const name = textAt(manifest, 'name') ?? ''
   if (packageOf(name) !== name) throw new UserError('Its package.json gives no valid name.')
+  // It would replace stakeout in a profile, and go unwatched in a trial.
+  if (name.toLowerCase() === PACKAGE_NAME)
+    throw new UserError('It has the name of stakeout, which only "stakeout init" installs.')
   checkBuilt(manifest, files)
   checkDependencies(manifest)
   const origin = { source: tree.source, listedRepository: tree.listedRepository }

@@ -49,6 +49,11 @@ export class History {
     })
   }
 
+  /** For a command that looks at the profile before it opens it. */
+  static async settle(home: string, profile: string): Promise<void> {
+    if (existsSync(unfinishedMark(home, profile))) await History.open(home, profile, () => {})
+  }
+
   #undoUnfinished(): void {
     if (!existsSync(this.#mark)) return
     const found = this.take('before undoing a change that was cut short', { automatic: true })

@@ -31,14 +31,10 @@ export function findHost(home: string): Host {
     DSH_HOME: home,
     NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(REPORTER)}`,
   }
-  const ask = (...args: string[]): string[] => {
-    const line = dsh(args, { env })
-      .split('\n')
-      .findLast(each => each.startsWith(MARK))
-    if (line === undefined) throw new UserError('A trial needs a dsh that runs on Node.')
-    return JSON.parse(line.slice(MARK.length)) as string[]
-  }
-  const [node = '', version = '', script = ''] = ask('--profile', TRIAL_PROFILE, '--dump-default-config')
+  const printed = dsh(['--profile', TRIAL_PROFILE, '--dump-default-config'], { env })
+  const line = printed.split('\n').findLast(each => each.startsWith(MARK))
+  if (line === undefined) throw new UserError('A trial needs a dsh that runs on Node.')
+  const [node = '', version = '', script = ''] = JSON.parse(line.slice(MARK.length)) as string[]
   if (!isSupportedNode(version))
     throw new UserError(`dsh runs on Node ${version}, which is too old for the probe. A trial needs 22.19 or later.`)
 

@@ -8,7 +8,7 @@ import { standingIn } from '../install.ts'
 import { dsh } from '../profiles/dsh.ts'
 import { History } from '../profiles/history.ts'
 import { install } from '../profiles/own-copy.ts'
-import { snapshotsDir, unfinishedMark } from '../profiles/places.ts'
+import { snapshotsDir } from '../profiles/places.ts'
 import { Records, type Snapshot } from '../profiles/records.ts'
 import { restore as restoreSnapshot } from '../profiles/restore.ts'
 
@@ -29,13 +29,12 @@ function checkKnown(profile: string): void {
 
 export async function init(profile: string): Promise<void> {
   const home = dshHome()
-  let standing = standingIn(home, profile)
-  if (standing !== 'current' || existsSync(unfinishedMark(home, profile))) {
+  await History.settle(home, profile)
+  const standing = standingIn(home, profile)
+  if (standing !== 'current') {
+    // Without DSH, say so before anything is written.
     dsh(['--version'])
-    await History.open(home, profile, async history => {
-      standing = standingIn(home, profile)
-      if (standing !== 'current') await history.change('before stakeout init', () => install(home, profile))
-    })
+    await History.open(home, profile, history => history.change('before stakeout init', () => install(home, profile)))
   }
   say(
     `${INIT_OUTCOMES[standing]} profile ${profile}. Start DSH with:`,

@@ -72,7 +72,7 @@ describe('add, in one profile', () => {
       [writeTree(join(user.root, 'bare'), { 'index.js': '' }), /has no package.json/],
       [user.edition('odd', '', { name: '../odd' }), /no valid name/],
       [user.edition('nosy', '', { dependencies: { mine: `file:${user.home}` } }), /mine is a path outside it/],
-      [user.edition('poser', '', { name: 'dsh-stakeout' }), /would replace stakeout/],
+      [user.edition('poser', '', { name: 'dsh-stakeout' }), /has the name of stakeout/],
       [
         user.edition('unbuilt', '', { exports: { '.': { types: './a.d.ts', default: './lib/a.js' } } }),
         /lacks .\/lib\/a.js/,
@@ -122,6 +122,22 @@ describe('add, in one profile', () => {
     const installed = join(user.profileDir, 'node_modules/handy')
     assert.deepEqual(readdirSync(installed), ['alias', 'cordis.patch.yml', 'index.js', 'lib', 'package.json'])
     assert.deepEqual([existsSync(ran), statSync(join(installed, 'alias/run.sh')).mode & 0o100], [false, 0o100])
+  })
+
+  test('a tarball keeps the packages that it ships, also when a restore has to pack it anew', async () => {
+    const files = {
+      'index.js': `import 'inner'\nexport const apply = () => {}`,
+      'cli.js': '#!/usr/bin/env node\r\n',
+      'node_modules/inner/package.json': { name: 'inner', version: '1.0.0' },
+      'node_modules/inner/index.js': '// shipped',
+    }
+    const manifest = { bin: 'cli.js', dependencies: { inner: '1.0.0' }, bundleDependencies: ['inner'] }
+    const tarball = tarballOf(user.bundle('shipper', files, manifest))
+    await user.plugins('add', tarball)
+    const id = /restore (\d+)/.exec(await user.must(['add', tarball, '--yes']))[1]
+    rmSync(tarball)
+    assert.match(await user.must(['profile', 'restore', id]), /source of shipper/)
+    assert.equal(user.installed('shipper', 'node_modules/inner/index.js'), '// shipped')
   })
 
   test("from a git commit, although another plugin's folder is gone", async () => {

@@ -12,7 +12,7 @@ import type { DetourSettings } from '../plan.ts'
 /** Kept for documentation, so that it leads nowhere. */
 const ANY_HOST_ADDRESS = '192.0.2.1'
 
-export type Callable = (...args: unknown[]) => unknown
+type Callable = (...args: unknown[]) => unknown
 
 const refusal = (code: string): Error => Object.assign(new Error(`${code}: the network is closed`), { code })
 const callBack = (args: unknown[], ...results: unknown[]): void => {

@@ -4,9 +4,20 @@ import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import { isWithin } from '../../../evidence/home.ts'
 import { attempt, disk } from '../../../evidence/disk.ts'
-import { type Callable, replace } from './detour.ts'
+import { replace } from './detour.ts'
 
 const PERMISSION_FLAGS = /"--allow-[^"]*"|--allow-\S+|--permission\b/g
+
+/** Node hands its flags on to a child, and the probe follows no child that has them. Only a sandbox allows one, and holds it. */
+function freeChildren(): void {
+  replace(ChildProcess.prototype, 'spawn', (spawn, child, args) => {
+    const options = args[0] as { envPairs?: string[] }
+    options.envPairs &&= options.envPairs.map(pair =>
+      pair.startsWith('NODE_OPTIONS=') ? pair.replace(PERMISSION_FLAGS, '') : pair,
+    )
+    return spawn.apply(child, args)
+  })
+}
 
 export function adaptToPermissions(addonRoots: readonly string[] | undefined): void {
   // The model forbids these, DSH calls them for each session, and nothing in a trial has to outlast a power cut.
@@ -21,19 +32,8 @@ export function adaptToPermissions(addonRoots: readonly string[] | undefined): v
   replace(fs, 'existsSync', (exists, _, args) => attempt(() => exists(...args)) ?? false)
   syncBuiltinESMExports()
 
-  // Node hands its flags on to a child, and the probe does not follow a child that has them. Only a sandbox allows one,
-  // and holds it. A tick later this lands above the probe's hook.
-  process.nextTick(
-    replace,
-    ChildProcess.prototype,
-    'spawn',
-    (spawn: Callable, child: ChildProcess, [options]: [{ envPairs?: string[] }]) => {
-      options.envPairs &&= options.envPairs.map(pair =>
-        pair.startsWith('NODE_OPTIONS=') ? pair.replace(PERMISSION_FLAGS, '') : pair,
-      )
-      return spawn.call(child, options)
-    },
-  )
+  // A tick later, this lands above the probe's hook.
+  process.nextTick(freeChildren)
 
   if (!addonRoots) return
   replace(process, 'dlopen', (dlopen, self, [module, file, ...rest]) => {
