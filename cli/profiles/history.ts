@@ -87,16 +87,6 @@ export class History {
     return Object.fromEntries(partsOf(this.dir).map(part => [part, name(readPart(this.dir, part))]))
   }
 
-  /** What a snapshot of this moment would hold. Stores nothing. */
-  present(): Pick<Snapshot, 'parts' | 'linked'> {
-    return this.#contents(content => this.objects.nameOf(content))
-  }
-
-  #contents(name: (content: Buffer) => string): Pick<Snapshot, 'parts' | 'linked'> {
-    const linked = linkedFolders(this.dir).map(folder => [folder.name, name(folder.tarball)])
-    return { parts: this.#parts(name), linked: Object.fromEntries(linked) as Snapshot['linked'] }
-  }
-
   take(note: string, { automatic }: { automatic: boolean }): Snapshot {
     const clean = (text: string): string => clip(redact(text), MAX_NOTE)
     return this.records.add({
@@ -106,7 +96,8 @@ export class History {
         name: clean(name),
         version: clean(textAt(readManifest(dir), 'version') ?? ''),
       })),
-      ...this.#contents(content => this.objects.put(content)),
+      parts: this.#parts(content => this.objects.put(content)),
+      linked: Object.fromEntries(linkedFolders(this.dir).map(({ name, tarball }) => [name, this.objects.put(tarball)])),
     })
   }
 

@@ -1,15 +1,16 @@
 /** Goes back to a snapshot, and sees to it that the profile stays there and keeps stakeout. */
-import { isDeepStrictEqual } from 'node:util'
 import { attempt, readText } from '../../evidence/disk.ts'
 import { stateDir } from '../../evidence/home.ts'
 import { JournalReader } from '../../evidence/journal/reader.ts'
 import { operatorLayers } from '../../evidence/layout.ts'
 import { looseningOf, type OwnRow, ownRowOf } from '../../evidence/own-row.ts'
 import { shellWord } from '../../evidence/text.ts'
+import { getOrCreate } from '../../evidence/values.ts'
 import { isGrave, messageOf, UserError } from '../../evidence/words.ts'
 import { standingIn } from '../install.ts'
 import type { History } from './history.ts'
 import { install } from './own-copy.ts'
+import { partsOf, readPart } from './parts.ts'
 import { installPackages, type Packed } from './pnpm.ts'
 import type { Snapshot } from './records.ts'
 import { linkedFolders, withChangedSource } from './sources.ts'
@@ -22,15 +23,21 @@ export interface Restored {
   notes: string[]
 }
 
-/** pnpm's own files change with each install, and its lockfile follows the manifest. */
-const essenceOf = ({ parts, linked }: Pick<Snapshot, 'parts' | 'linked'>): unknown[] => [
-  Object.fromEntries(Object.entries(parts).filter(([part]) => !part.startsWith('node_modules/.'))),
-  linked,
-]
+/** pnpm's own files change with each install. */
+const withoutPnpmFiles = (parts: string[]): string[] => parts.filter(part => !part.startsWith('node_modules/.'))
 
+/** Reads no more than it takes to find a difference, and the settings files first. */
 function latestThatDiffers(history: History, snapshots: readonly Snapshot[]): Snapshot {
-  const present = essenceOf(history.present())
-  const found = snapshots.findLast(snapshot => !isDeepStrictEqual(essenceOf(snapshot), present))
+  const { dir, objects } = history
+  const present = withoutPnpmFiles(partsOf(dir)).reverse()
+  const names = new Map<string, string>()
+  const nameOf = (part: string): string => getOrCreate(names, part, () => objects.nameOf(readPart(dir, part)))
+  const found = snapshots.findLast(
+    snapshot =>
+      withoutPnpmFiles(Object.keys(snapshot.parts)).length !== present.length ||
+      present.some(part => snapshot.parts[part] !== nameOf(part)) ||
+      changedLinks(history, snapshot).length > 0,
+  )
   if (!found) throw new UserError(`Profile ${history.profile} has no snapshot that differs from how it is now.`)
   return found
 }
