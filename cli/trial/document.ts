@@ -1,5 +1,5 @@
 /** What a trial's report says and in which order. The scan's formats write it. */
-import { type Block, type Fact, facts, section } from '../../evidence/render/blocks.ts'
+import { type Block, facts, section } from '../../evidence/render/blocks.ts'
 import { comparisonDocument, scanDocument } from '../../evidence/render/scan-document.ts'
 import { outcomeOf } from '../../evidence/scan-report.ts'
 import { plural } from '../../evidence/text.ts'
@@ -14,13 +14,15 @@ export interface TrialResult {
   changes?: TrialChanges
 }
 
+type Row = [label: string, value: string]
+
 const MAX_ROWS = 12
 
 const paragraph = (text: string): Block => ({ kind: 'paragraph', text })
 const times = (count: number): string => (count > 1 ? ` ×${count}` : '')
-const factsUnder = (heading: string, rows: Fact[]): Block[] => section(heading, facts(rows))
+const factsUnder = (heading: string, rows: Row[]): Block[] => section(heading, facts(rows))
 
-function listed(label: string, items: string[]): Fact[] {
+function listed(label: string, items: string[]): Row[] {
   const more = items.length > MAX_ROWS ? [`and ${items.length - MAX_ROWS} more, listed by --format json`] : []
   return [...items.slice(0, MAX_ROWS), ...more].map((item, index) => [index === 0 ? label : '', item])
 }
@@ -100,7 +102,7 @@ function trialBlocks(report: TrialReport): Block[] {
 }
 
 function changeBlocks({ added, removed }: TrialChanges, trials: TrialReport[]): Block[] {
-  const rows = (behaviours: Behaviours): Fact[] =>
+  const rows = (behaviours: Behaviours): Row[] =>
     Object.entries(behaviours).flatMap(([label, items]) => listed(label, items))
   const blocks = [...factsUnder('New in this version', rows(added)), ...factsUnder('No longer seen', rows(removed))]
   const isWhole = trials.every(({ ending }) => ending === 'completed')
@@ -123,13 +125,13 @@ export function trialDocument(
         trials.map(({ scan }) => scan),
         brief,
       )
-  const layers = inForce.map(({ name, effect }): Fact => [name, `in force: ${effect}`])
+  const layers = inForce.map(({ name, effect }): Row => [name, `in force: ${effect}`])
   return [
     ...trials.flatMap(trialBlocks),
     ...(changes ? changeBlocks(changes, trials) : []),
     ...factsUnder('Isolation', [
-      ...(layers.length > 0 ? layers : [['none', 'the plugin ran with all of your rights'] satisfies Fact]),
-      ...unused.map(({ name, why }): Fact => [name, `not used: ${why}`]),
+      ...(layers.length > 0 ? layers : [['none', 'the plugin ran with all of your rights'] satisfies Row]),
+      ...unused.map(({ name, why }): Row => [name, `not used: ${why}`]),
     ]),
     ...scanned.slice(0, -1).map(block => (block.kind === 'title' ? { ...block, text: `SCAN: ${block.text}` } : block)),
     paragraph(TRIAL_NOTICE),
