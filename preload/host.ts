@@ -1,16 +1,22 @@
 /** Answers the host seams' questions about rows, and takes in what passes through DSH's credential service. */
 import { join } from 'node:path'
+import { stateDir } from '../evidence/home.ts'
+import { Quarantine } from '../evidence/quarantine.ts'
 import { harvestTree, harvestVariables, storedSecret } from '../evidence/secrets/harvest.ts'
 import { ROW_ID } from '../evidence/words.ts'
 import type { HostObserver } from '../probe/host/shapes.ts'
 import { type Owner, ownerNamed } from '../probe/owners.ts'
+import { bundlePatches } from './bundle-patches.ts'
 import type { Watchman } from './watchman.ts'
 
 const named = (plugin: string | undefined): Owner | undefined => (plugin === undefined ? undefined : ownerNamed(plugin))
 
 export function hostObserver(watchman: Watchman, home: string): HostObserver {
   const { policy } = watchman
+  const quarantine = new Quarantine(stateDir(home))
   return {
+    quarantined: () => quarantine.plugins(),
+    patchesOf: bundlePatches(home),
     authorOf: ({ id, name }) => named(policy.bundles.authorOf(id, name)),
     editorOf: ({ id }, field) => named(policy.bundles.editorOf(id, field)),
 

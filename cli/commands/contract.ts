@@ -1,18 +1,14 @@
-import { rmSync } from 'node:fs'
-import { homedir } from 'node:os'
 import type { Command } from 'commander'
-import { CONTRACT_VERSION, parseContract } from '../../evidence/contract.ts'
-import { realPathOf, writeAtomically } from '../../evidence/disk.ts'
+import { writeAtomically } from '../../evidence/disk.ts'
 import { dshHome, stateDir } from '../../evidence/home.ts'
 import { markCleared } from '../../evidence/journal/cleared.ts'
 import { JournalReader } from '../../evidence/journal/reader.ts'
 import { library } from '../../evidence/libraries.ts'
 import { plural, printable, shellWord } from '../../evidence/text.ts'
 import { CAPABILITIES, RULES, UserError } from '../../evidence/words.ts'
-import { setsLimits } from '../../judge/contracts.ts'
-import { draftLimits } from '../../judge/draft.ts'
-import { allow, type Allowance } from '../allowance.ts'
-import { ContractFile } from '../contract-file.ts'
+import { allow, type Allowance } from '../../plugin/contracts/allowance.ts'
+import { adopt, enforce, newDraft, savedDraft } from '../../plugin/contracts/changes.ts'
+import { ContractFile } from '../../plugin/contracts/contract-file.ts'
 
 const open = (plugin: string): ContractFile => new ContractFile(dshHome(), plugin)
 const print = (...lines: string[]): void => console.log(lines.join('\n').split('\n').map(printable).join('\n'))
@@ -33,16 +29,9 @@ function show(plugin: string): void {
 }
 
 function draft(plugin: string): void {
-  const { store, dir } = open(plugin)
-  const reader = new JournalReader(stateDir())
-  const events = [...reader.lines('events', { plugin })].filter(line => line.type === 'event')
-  if (events.length === 0)
-    throw new UserError(`the journal has no events of ${plugin}. Use it under "stakeout run" first.`)
-  const limits = draftLimits(events, reader.findings({ plugin }), {
-    dir,
-    tooWide: [homedir(), dshHome()].map(realPathOf),
-  })
-  const text = asYaml({ version: CONTRACT_VERSION, plugin, ...limits })
+  const file = open(plugin)
+  const { store } = file
+  const text = asYaml(newDraft(file))
   writeAtomically(store.pathOf(plugin, 'drafts'), text)
   print(
     `# Saved as ${store.pathOf(plugin, 'drafts')}`,
@@ -51,21 +40,12 @@ function draft(plugin: string): void {
   )
 }
 
-function adopt(plugin: string): void {
+function adoptDraft(plugin: string): void {
   const file = open(plugin)
-  const path = file.store.pathOf(plugin, 'drafts')
-  const text = file.store.textOf(plugin, 'drafts')
-  if (text === undefined)
+  const drafted = savedDraft(file)
+  if (!drafted)
     throw new UserError(`${plugin} has no draft. Make one with: stakeout contract draft ${shellWord(plugin)}`)
-  const drafted = parseContract(text, path, plugin)
-  file.setLimits(drafted)
-  // What the operator added to the draft while reviewing it.
-  for (const [name, hosts] of Object.entries(drafted.secrets ?? {}))
-    for (const host of hosts) file.add(['secrets', name], file.terms.secrets?.[name], host)
-  for (const accepted of drafted.accepted ?? []) file.add(['accepted'], file.terms.accepted, accepted)
-  if (drafted.enforce) file.set(['enforce'], true)
-  file.save()
-  rmSync(path)
+  adopt(file, drafted)
   print(
     `Adopted as ${file.path}.`,
     drafted.enforce || file.terms.enforce
@@ -74,14 +54,9 @@ function adopt(plugin: string): void {
   )
 }
 
-function enforce(plugin: string, { off }: { off?: boolean }): void {
+function setEnforcement(plugin: string, { off }: { off?: boolean }): void {
   const file = open(plugin)
-  if (!off && !setsLimits(file.terms))
-    throw new UserError(`${plugin} has no limits to enforce. Draft and adopt a contract first.`)
-  // What the manifest declares today is copied in, so that an update cannot widen it.
-  file.setLimits(file.terms, true)
-  file.set(['enforce'], !off)
-  file.save()
+  enforce(file, !off)
   print(`Steps outside ${file.path} now ${off ? 'only warn' : 'are blocked'}.`)
 }
 
@@ -100,12 +75,12 @@ export function register(program: Command): void {
   const contract = program.command('contract').description('show, draft and enforce what a plugin may do')
   contract.command('show <plugin>', { isDefault: true }).description('show the terms in force').action(show)
   contract.command('draft <plugin>').description('draft a contract from what the plugin did').action(draft)
-  contract.command('adopt <plugin>').description('put the draft in force').action(adopt)
+  contract.command('adopt <plugin>').description('put the draft in force').action(adoptDraft)
   contract
     .command('enforce <plugin>')
     .description('block steps outside the contract')
     .option('--off', 'only warn again')
-    .action(enforce)
+    .action(setEnforcement)
   contract
     .command('allow <plugin>')
     .description('add one allowance')

@@ -1,4 +1,4 @@
-/** Patches DSH's loader: whose row is whose, and who may change ours. */
+/** Patches DSH's loader: whose row is whose, who may change ours, and which rows stay out. */
 import { basename, isAbsolute } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { realPathOf } from '../../evidence/disk.ts'
@@ -12,6 +12,7 @@ import { isOwnCode, type Owner, ownerOfPath, packageRootOf, watch, watchedPlugin
 import { containing } from './containment.ts'
 import type { Exports } from './modules.ts'
 import { type Entry, type HostObserver, prototypeOf, type Tree } from './shapes.ts'
+import { Withholding } from './withholding.ts'
 
 /** Rows that a plugin made, and rows whose config a plugin replaced, while the host was running. */
 const authors = new WeakMap<object, Owner>()
@@ -59,6 +60,22 @@ function refuseChange(trap: Callable, op: string): Plan | undefined {
 }
 
 export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: HostObserver): void {
+  // Not `ownerOfRow`: a patch can claim any row's id, and so would take the host's rows or ours along.
+  const withholding = new Withholding(host, (entry, options) =>
+    options.id === ROW_ID ? undefined : (ownerOfModule(options.name, entry.parent.tree) ?? authors.get(options)),
+  )
+
+  requireHook<Entry>(prototypeOf(Entry), '_disabled', 'loader.disabled', ([options], entry) =>
+    isRecord(options) && (withholding.covers(entry, options) || withholding.strands(entry, options))
+      ? () => true
+      : undefined,
+  )
+
+  // A row whose import was under way has passed that test already.
+  requireHook<Entry>(prototypeOf(Entry), '_start', 'loader.start', (_args, entry) =>
+    withholding.covers(entry, entry.options) ? async () => {} : undefined,
+  )
+
   requireHook<Tree>(prototypeOf(EntryTree), 'import', 'loader.import', ([name], tree) => {
     const scope = scopeFor(ownerOfModule(name, tree))
     return scope ? proceed => containing({ apply: () => {} })(() => inScope(scope, proceed)) : carrying(undefined)
@@ -77,6 +94,7 @@ export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: Hos
   // `composed` is set when the loader applies its patch layers, whoever asked it to.
   requireHook<Entry>(prototypeOf(Entry), 'update', 'loader.update', ([options, composed], entry, trap) => {
     if (!isRecord(options)) return undefined
+    withholding.vet(entry, options, Boolean(composed))
     if (composed) return options.id === ROW_ID ? host.vetOwnRow(options) : undefined
     if (entry.options.id === ROW_ID) {
       const loosens = Object.entries(options).some(([key, value]) => key !== 'disabled' || value)

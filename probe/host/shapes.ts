@@ -11,10 +11,21 @@ export interface RowOptions {
 export interface Entry {
   options: RowOptions
   parent: { tree: Tree }
+  loader: Loader
+  fiber?: Fiber
+  update(options: RowOptions, creating?: boolean, force?: boolean): Promise<void>
 }
 
 export interface Tree {
   ctx: Context
+  store: Record<string, Entry | undefined>
+}
+
+export interface Loader extends Tree {
+  entries(): Iterable<Entry>
+  /** The imports, starts and stops that are under way. */
+  getTasks(): unknown[]
+  await(): Promise<void>
 }
 
 export interface Context {
@@ -29,6 +40,7 @@ export interface Fiber {
   ctx: Context
   parent: Context
   entry?: Entry
+  state: number
   runtime: { name?: string } | null
 }
 
@@ -40,6 +52,10 @@ export interface HostObserver {
   editorOf(row: RowOptions, field: 'config' | 'disabled'): Owner | undefined
   /** Takes out of our own row whatever a bundle, not the operator, put there. */
   vetOwnRow(options: RowOptions): void
+  /** The names of the plugins that may not run. */
+  quarantined(): string[]
+  /** A bundle's patches, as DSH read them. */
+  patchesOf(plugin: string): unknown[]
   /** A plugin set this config on one of the host's rows. */
   configured(plugin: Owner, config: unknown): void
   /** A value passed through the credential service, stored by `plugin` if one is given. */

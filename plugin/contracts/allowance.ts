@@ -1,7 +1,7 @@
 /** Widens a contract by one allowance, and never narrows it: a list that is absent already allows everything. */
 import { resolve } from 'node:path'
-import { destinationOfUrl, normalHost } from '../evidence/destination.ts'
-import { type Capability, type Rule, UserError } from '../evidence/words.ts'
+import { destinationOfUrl, normalHost } from '../../evidence/destination.ts'
+import { type Capability, type Rule, UserError } from '../../evidence/words.ts'
 import type { ContractFile } from './contract-file.ts'
 
 export interface Allowance {

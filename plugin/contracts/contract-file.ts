@@ -8,13 +8,13 @@ import {
   type Limits,
   parseContract,
   type Terms,
-} from '../evidence/contract.ts'
-import { ContractStore, loadDeclaration, type Loaded } from '../evidence/contract-store.ts'
-import { stateDir } from '../evidence/home.ts'
-import { JournalReader } from '../evidence/journal/reader.ts'
-import { profileDir } from '../evidence/layout.ts'
-import { library } from '../evidence/libraries.ts'
-import { installedIn, type Package, profilesIn } from '../evidence/profile.ts'
+} from '../../evidence/contract.ts'
+import { ContractStore, loadDeclaration, type Loaded } from '../../evidence/contract-store.ts'
+import { stateDir } from '../../evidence/home.ts'
+import { JournalReader } from '../../evidence/journal/reader.ts'
+import { profileDir } from '../../evidence/layout.ts'
+import { library } from '../../evidence/libraries.ts'
+import { installedIn, type Package, profilesIn } from '../../evidence/profile.ts'
 
 const LIMIT_KEYS = ['capabilities', 'hosts', 'paths', 'programs'] as const
 
@@ -25,6 +25,7 @@ export function knownPlugins(home: string): Package[] {
 }
 
 export class ContractFile {
+  readonly home: string
   readonly plugin: string
   readonly path: string
   readonly dir: string | undefined
@@ -36,6 +37,7 @@ export class ContractFile {
 
   /** @throws UserError if the file is broken: an edit would lose what the operator meant. */
   constructor(home: string, plugin: string) {
+    this.home = home
     this.plugin = plugin
     this.store = new ContractStore(stateDir(home))
     this.path = this.store.pathOf(plugin)

@@ -1,0 +1,49 @@
+/** Drafting, adopting and enforcing a contract, for the commands and the panel alike. */
+import { rmSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { type Contract, CONTRACT_VERSION, parseContract } from '../../evidence/contract.ts'
+import { realPathOf } from '../../evidence/disk.ts'
+import { stateDir } from '../../evidence/home.ts'
+import { JournalReader } from '../../evidence/journal/reader.ts'
+import type { EventLine } from '../../evidence/journal/records.ts'
+import { UserError } from '../../evidence/words.ts'
+import { setsLimits } from '../../judge/contracts.ts'
+import { draftLimits } from '../../judge/draft.ts'
+import type { ContractFile } from './contract-file.ts'
+
+/** @throws UserError if the journal shows nothing of the plugin. */
+export function newDraft({ home, plugin, dir }: ContractFile): Contract {
+  const reader = new JournalReader(stateDir(home))
+  function* events(): Generator<EventLine> {
+    for (const line of reader.lines('events', { plugin })) if (line.type === 'event') yield line
+  }
+  const [first] = events()
+  if (!first) throw new UserError(`the journal has no events of ${plugin}. Use it under "stakeout run" first.`)
+  const limits = draftLimits(events(), reader.findings({ plugin }), { dir, tooWide: [homedir(), home].map(realPathOf) })
+  return { version: CONTRACT_VERSION, plugin, ...limits }
+}
+
+export function savedDraft({ store, plugin }: ContractFile): Contract | undefined {
+  const text = store.textOf(plugin, 'drafts')
+  return text === undefined ? undefined : parseContract(text, store.pathOf(plugin, 'drafts'), plugin)
+}
+
+export function adopt(file: ContractFile, draft: Contract): void {
+  file.setLimits(draft)
+  // What the operator added to the draft while reviewing it.
+  for (const [name, hosts] of Object.entries(draft.secrets ?? {}))
+    for (const host of hosts) file.add(['secrets', name], file.terms.secrets?.[name], host)
+  for (const accepted of draft.accepted ?? []) file.add(['accepted'], file.terms.accepted, accepted)
+  if (draft.enforce) file.set(['enforce'], true)
+  file.save()
+  rmSync(file.store.pathOf(file.plugin, 'drafts'), { force: true })
+}
+
+export function enforce(file: ContractFile, on: boolean): void {
+  if (on && !setsLimits(file.terms))
+    throw new UserError(`${file.plugin} has no limits to enforce. Draft and adopt a contract first.`)
+  // What the manifest declares today is copied in, so that an update cannot widen it.
+  file.setLimits(file.terms, true)
+  file.set(['enforce'], on)
+  file.save()
+}
