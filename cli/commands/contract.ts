@@ -7,8 +7,8 @@ import { library } from '../../evidence/libraries.ts'
 import { plural, printable, shellWord } from '../../evidence/text.ts'
 import { CAPABILITIES, RULES, UserError } from '../../evidence/words.ts'
 import { allow, type Allowance } from '../../plugin/contracts/allowance.ts'
-import { adopt, enforce, newDraft, savedDraft } from '../../plugin/contracts/changes.ts'
-import { ContractFile } from '../../plugin/contracts/contract-file.ts'
+import { adopt, enforce, heldVerdicts, newDraft, savedDraft } from '../../plugin/contracts/changes.ts'
+import { ContractFile, knownPlugins } from '../../plugin/contracts/contract-file.ts'
 
 const open = (plugin: string): ContractFile => new ContractFile(dshHome(), plugin)
 const print = (...lines: string[]): void => console.log(lines.join('\n').split('\n').map(printable).join('\n'))
@@ -63,9 +63,11 @@ function setEnforcement(plugin: string, { off }: { off?: boolean }): void {
 function clear(names: string[]): void {
   const findings = new JournalReader(stateDir()).findings()
   const ids = names.flatMap(name => {
-    const matching = findings.filter(({ id, plugin }) => id === name || plugin === name)
+    const installed = knownPlugins(dshHome()).filter(plugin => plugin.name === name)
+    const matching = findings.filter(({ id, plugin }) => id === name || plugin === name).map(({ id }) => id)
+    matching.push(...heldVerdicts(stateDir(), installed))
     if (matching.length === 0) throw new UserError(`no finding has the id or the plugin ${name}`)
-    return matching.map(({ id }) => id)
+    return matching
   })
   markCleared(stateDir(), ids, Date.now())
   print(`Cleared ${plural(ids.length, 'finding')}. One that happens again will show again.`)

@@ -1,6 +1,8 @@
 /** Widens a contract by one allowance, and never narrows it: a list that is absent already allows everything. */
 import { resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { destinationOfUrl, normalHost } from '../../evidence/destination.ts'
+import type { Finding } from '../../evidence/journal/records.ts'
 import { type Capability, type Rule, UserError } from '../../evidence/words.ts'
 import type { ContractFile } from './contract-file.ts'
 
@@ -42,4 +44,22 @@ export function allow(file: ContractFile, allowance: Allowance): void {
   if (capability && lacks(capability)) file.add(['capabilities'], capabilities, capability)
   if (rule) file.add(['accepted'], accepted, { rule, target })
   file.save()
+}
+
+const FLAG = /^--(host|secret|read|write|program|capability|rule|target)$/
+/** A word as `shellWord` writes it. */
+const WORD = /(?:'[^']*'|\\'|[^\s'\\])+/g
+
+/** The allowance in a finding's own `allow` command, where it has one. */
+export function allowanceIn({ plugin, evidence }: Finding): Allowance | undefined {
+  const words = (evidence.allow?.match(WORD) ?? []).map(word => word.replace(/'([^']*)'|\\(')/g, '$1$2'))
+  const flags = words.splice(4)
+  if (!isDeepStrictEqual(words, ['stakeout', 'contract', 'allow', plugin]) || flags.length === 0) return undefined
+  const allowance: Record<string, string> = {}
+  for (let at = 0; at < flags.length; at += 2) {
+    const [name, value] = [FLAG.exec(flags[at] ?? '')?.[1], flags[at + 1]]
+    if (!name || !value) return undefined
+    allowance[name] = value
+  }
+  return allowance
 }

@@ -1,11 +1,14 @@
-/** Drafting, adopting and enforcing a contract, for the commands and the panel alike. */
+/** Drafting, adopting and enforcing a contract, and clearing what is held against a plugin, for the commands and the panel alike. */
 import { rmSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { type Contract, CONTRACT_VERSION, parseContract } from '../../evidence/contract.ts'
 import { realPathOf } from '../../evidence/disk.ts'
+import { footprintOf, verdictId } from '../../evidence/footprint.ts'
 import { stateDir } from '../../evidence/home.ts'
+import { readCleared } from '../../evidence/journal/cleared.ts'
 import { JournalReader } from '../../evidence/journal/reader.ts'
 import type { EventLine } from '../../evidence/journal/records.ts'
+import type { Package } from '../../evidence/profile.ts'
 import { UserError } from '../../evidence/words.ts'
 import { setsLimits } from '../../judge/contracts.ts'
 import { draftLimits } from '../../judge/draft.ts'
@@ -46,4 +49,12 @@ export function enforce(file: ContractFile, on: boolean): void {
   file.setLimits(file.terms, true)
   file.set(['enforce'], on)
   file.save()
+}
+
+/** The ids of the scan verdicts that hold these plugins' tools until they are cleared. */
+export function heldVerdicts(state: string, plugins: readonly Package[]): string[] {
+  const cleared = readCleared(state)
+  const footprints = plugins.flatMap(plugin => footprintOf(state, plugin) ?? [])
+  const ids = footprints.filter(({ verdict }) => verdict === 'block').map(verdictId)
+  return [...new Set(ids)].filter(id => !(id in cleared))
 }
