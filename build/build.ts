@@ -5,6 +5,7 @@ import { createRequire } from 'node:module'
 import { basename, dirname, join } from 'node:path'
 import { build, type BuildOptions, type Metafile, type Plugin } from 'esbuild'
 import { licencesOf } from './licences.ts'
+import { pageBundles } from './pages.ts'
 
 const root = dirname(import.meta.dirname)
 const dist = join(root, 'dist')
@@ -68,6 +69,8 @@ const bundles: BuildOptions[] = [
     external: ['./commands.cjs'],
   },
   { ...commonJs, entryPoints: { 'scan-worker': 'static/worker.ts' }, external: ['oxc-parser'] },
+  { ...commonJs, entryPoints: { 'panel-worker': 'plugin/panel/worker.ts' } },
+  ...pageBundles(common),
   // What the plugin imports on first need lands in chunks that DSH's boot does not read.
   { ...modules, splitting: true, chunkNames: 'plugin-[name]-[hash]', entryPoints: { plugin: 'plugin/index.ts' } },
   { ...modules, entryPoints: { api: 'plugin/api.ts', 'mcp-row': 'plugin/mcp/row.ts' } },

@@ -1,0 +1,41 @@
+import { join } from 'node:path'
+import { LRUCache } from 'lru-cache'
+import { readText, stampOf } from '../../../evidence/disk.ts'
+import { harvestFile, harvestVariables } from '../../../evidence/secrets/harvest.ts'
+import { redact } from '../../../evidence/secrets/redact.ts'
+import { Vault } from '../../../evidence/secrets/vault.ts'
+import { getOrCreate } from '../../../evidence/values.ts'
+
+const FILES = ['.credentials.yaml', 'settings.yaml', '.env']
+const CACHE = { max: 4096, maxSize: 2 ** 22, sizeCalculation: (text: string) => text.length + 1 }
+
+/** Redacts once more for display: a value may have become known as a secret since it was stored. */
+export class Redactor {
+  readonly #vault = new Vault()
+  readonly #files: string[]
+  readonly #cleaned = new LRUCache<string, string>(CACHE)
+  #stamp = ''
+
+  constructor(home: string) {
+    this.#files = FILES.map(name => join(home, name))
+    for (const found of harvestVariables(process.env).secrets) this.#vault.learn(found, 'the environment', true)
+  }
+
+  vault(): Vault {
+    const stamp = this.#files.map(stampOf).join()
+    if (stamp === this.#stamp) return this.#vault
+    this.#stamp = stamp
+    this.#cleaned.clear()
+    for (const path of this.#files)
+      for (const found of harvestFile(path, readText(path) ?? '').secrets) this.#vault.learn(found, path, true)
+    return this.#vault
+  }
+
+  /** A copy in which every string is redacted. */
+  clean<T>(value: T): T {
+    const vault = this.vault()
+    const replacer = (_key: string, each: unknown): unknown =>
+      typeof each === 'string' ? getOrCreate(this.#cleaned, each, () => redact(each, vault)) : each
+    return JSON.parse(JSON.stringify(value, replacer)) as T
+  }
+}
