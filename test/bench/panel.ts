@@ -1,0 +1,91 @@
+// The panel over a million events, inside real `dsh web` and real Chromium.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { flood } from '../panel/journal.ts'
+import { closeBrowser, viewOf } from '../support/browser.ts'
+import { openDsh, openPanel, send, Web } from '../support/web.ts'
+import { median, printTable } from './measure.ts'
+
+const EVENTS = 1_000_000
+const ROUNDS = 21
+
+/** Tells the longest that the host's event loop was held since it was last asked, and the host's memory. */
+const GAUGE = `import { monitorEventLoopDelay } from 'node:perf_hooks'
+  export const inject = ['webServer']
+  export function apply(ctx) {
+    const delay = monitorEventLoopDelay({ resolution: 1 })
+    delay.enable()
+    ctx.webServer.register({ kind: 'exact', path: '/gauge', handler(_request, response) {
+      response.end(JSON.stringify({ held: delay.max / 1e6, memory: process.memoryUsage.rss() / 1e6 }))
+      delay.reset()
+    } })
+  }`
+
+/** The gaps between frames while a list scrolls by `step` pixels in each. */
+const framesWhileScrolling = (page, step) =>
+  page.evaluate(`(async () => {
+    const gaps = []
+    for (let last = await new Promise(requestAnimationFrame); gaps.length < 240; ) {
+      document.querySelector('[role=listbox]').scrollBy(0, ${step})
+      const now = await new Promise(requestAnimationFrame)
+      gaps.push(now - last)
+      last = now
+    }
+    return gaps.sort((a, b) => a - b)
+  })()`)
+
+async function timed(work) {
+  const start = performance.now()
+  await work()
+  return performance.now() - start
+}
+
+async function typical(work) {
+  const samples = []
+  for (let round = 0; round < ROUNDS; round++) samples.push(await timed(() => work(round)))
+  return median(samples)
+}
+
+export async function benchPanel() {
+  const dsh = await new Web().init()
+  await dsh.add(dsh.bundle('gauge', GAUGE))
+  flood(dsh.state, EVENTS)
+  const host = await dsh.serve()
+  const gauge = async () => JSON.parse((await send(`${host.url}/gauge`, { method: 'GET' })).body)
+  const rows = []
+  const note = (what, value, unit = 'ms') => rows.push([what, `${value.toFixed(0)} ${unit}`])
+  try {
+    await sleep(4000)
+    await gauge()
+    await sleep(3000)
+    const idle = await gauge()
+    const first = await timed(() => host.ask('overview'))
+    const rest = await timed(async () => {
+      while ((await host.ask('overview')).progress < 1) await sleep(100)
+    })
+    const busy = await gauge()
+    note('First overview, with findings, from a cold thread', first)
+    note('All events indexed', first + rest)
+    note("Longest hold of DSH's event loop meanwhile", busy.held)
+    note('The same with DSH idle', idle.held)
+    note('Memory added to DSH', busy.memory - idle.memory, 'MB')
+    const events = (filter, offset = 0) => host.ask('events', { filter, offset, limit: 200 })
+    note('200 rows at any depth', await typical(round => events({}, round * 47_000)))
+    note('A new search of all targets', await typical(round => events({ text: `file-${round}7` })))
+    note('The activity chart', await typical(() => host.ask('activity')))
+
+    const page = await openDsh(host.url)
+    await openPanel(page)
+    await (await viewOf(page, 'Timeline')).getByText('1,000,000 events').waitFor()
+    for (const [how, step] of Object.entries({ scrolling: 30, 'dragging from end to end': 30_000 })) {
+      const gaps = await framesWhileScrolling(page, step)
+      rows.push([
+        `Frame time while ${how}: median, 95th percentile`,
+        `${median(gaps).toFixed(0)} ms, ${gaps[228].toFixed(0)} ms`,
+      ])
+    }
+  } finally {
+    await closeBrowser()
+    await host.stop()
+  }
+  printTable('The panel over a million events', ['What', 'Measured'], rows)
+}
