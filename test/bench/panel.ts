@@ -8,14 +8,15 @@ import { median, printTable } from './measure.ts'
 const EVENTS = 1_000_000
 const ROUNDS = 21
 
-/** Tells the longest that the host's event loop was held since it was last asked, and the host's memory. */
+/** Tells the longest that the host's event loop was held since it was last asked, its CPU time, and its memory. */
 const GAUGE = `import { monitorEventLoopDelay } from 'node:perf_hooks'
   export const inject = ['webServer']
   export function apply(ctx) {
     const delay = monitorEventLoopDelay({ resolution: 1 })
     delay.enable()
     ctx.webServer.register({ kind: 'exact', path: '/gauge', handler(_request, response) {
-      response.end(JSON.stringify({ held: delay.max / 1e6, memory: process.memoryUsage.rss() / 1e6 }))
+      const { user, system } = process.threadCpuUsage()
+      response.end(JSON.stringify({ held: delay.max / 1e6, cpu: (user + system) / 1e3, memory: process.memoryUsage.rss() / 1e6 }))
       delay.reset()
     } })
   }`
@@ -30,7 +31,7 @@ const framesWhileScrolling = (page, step) =>
       gaps.push(now - last)
       last = now
     }
-    return gaps.sort((a, b) => a - b)
+    return gaps
   })()`)
 
 async function timed(work) {
@@ -67,6 +68,7 @@ export async function benchPanel() {
     note('All events indexed', first + rest)
     note("Longest hold of DSH's event loop meanwhile", busy.held)
     note('The same with DSH idle', idle.held)
+    note("CPU time of DSH's main thread meanwhile", busy.cpu - idle.cpu)
     note('Memory added to DSH', busy.memory - idle.memory, 'MB')
     const events = (filter, offset = 0) => host.ask('events', { filter, offset, limit: 200 })
     note('200 rows at any depth', await typical(round => events({}, round * 47_000)))
@@ -76,12 +78,15 @@ export async function benchPanel() {
     const page = await openDsh(host.url)
     await openPanel(page)
     await (await viewOf(page, 'Timeline')).getByText('1,000,000 events').waitFor()
+    const tools = await page.context().newCDPSession(page)
+    await tools.send('Performance.enable', { timeDomain: 'threadTicks' })
+    const pageCpu = async () =>
+      (await tools.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value * 1000
     for (const [how, step] of Object.entries({ scrolling: 30, 'dragging from end to end': 30_000 })) {
+      const before = await pageCpu()
       const gaps = await framesWhileScrolling(page, step)
-      rows.push([
-        `Frame time while ${how}: median, 95th percentile`,
-        `${median(gaps).toFixed(0)} ms, ${gaps[228].toFixed(0)} ms`,
-      ])
+      note(`Time between frames while ${how}`, median(gaps))
+      note("  and the page's CPU time for each", ((await pageCpu()) - before) / gaps.length)
     }
   } finally {
     await closeBrowser()
