@@ -1,10 +1,9 @@
-/** Finds a bundle's share in the flat list of patches that DSH builds its rows from. */
+/** Reads each third-party bundle's patches as DSH does, to tell them apart in the flat list that it builds its rows from. */
 import { createRequire } from 'node:module'
-import { readText } from '../evidence/disk.ts'
+import { attempt } from '../evidence/disk.ts'
 import { invocationOf, profileDir } from '../evidence/layout.ts'
 import { bundlesOf, patchFilesOf, readManifest } from '../evidence/profile.ts'
-import { getOrCreate } from '../evidence/values.ts'
-import { watchedPlugins } from '../probe/owners.ts'
+import { type Owner, watchedPlugins } from '../probe/owners.ts'
 import { dshEntry } from './process.ts'
 
 interface AppBoot {
@@ -12,24 +11,14 @@ interface AppBoot {
 }
 
 /**
- * Call it before any plugin runs. The result gives only what DSH itself took from a bundle: its own parser's reading of
- * a listed file that has not changed since. Otherwise a bundle could pass off the host's patches, or ours, as its own.
+ * With DSH's own parser, and only for the bundles that it lists: otherwise a bundle could pass off the host's patches,
+ * or ours, as its own. `undefined` where the host has no such parser.
  */
-export function bundlePatches(home: string): (plugin: string) => unknown[] {
-  const entry = dshEntry()
-  const { profile } = invocationOf(process.argv.slice(2))
-  if (entry === undefined || profile === undefined) return () => []
+export function bundlePatches(home: string): Map<Owner, unknown[]> | undefined {
+  const { profile = '' } = invocationOf(process.argv.slice(2))
   const listed = bundlesOf(readManifest(profileDir(home, profile)))
-  const files = watchedPlugins()
-    .filter(({ name }) => listed.includes(name))
-    .flatMap(plugin => patchFilesOf(plugin).map(path => ({ plugin: plugin.name, path, text: readText(path) })))
-  const parsed = new Map<string, unknown[]>()
   const parse = (path: string): unknown[] =>
-    (createRequire(entry)('@deepseek-ai/dsh-app-boot') as AppBoot).loadOverlayPatches('dsh', path)
-  return name =>
-    getOrCreate(parsed, name, () =>
-      files
-        .filter(({ plugin, path, text }) => plugin === name && text !== undefined && readText(path) === text)
-        .flatMap(({ path }) => parse(path)),
-    )
+    (createRequire(dshEntry() ?? '')('@deepseek-ai/dsh-app-boot') as AppBoot).loadOverlayPatches('dsh', path)
+  const bundles = watchedPlugins().filter(({ name }) => listed.includes(name))
+  return attempt(() => new Map(bundles.map(bundle => [bundle, patchFilesOf(bundle).flatMap(parse)])))
 }

@@ -16,7 +16,7 @@ export function hostObserver(watchman: Watchman, home: string): HostObserver {
   const quarantine = new Quarantine(stateDir(home))
   return {
     quarantined: () => quarantine.plugins(),
-    patchesOf: bundlePatches(home),
+    bundlePatches: () => bundlePatches(home),
     authorOf: ({ id, name }) => named(policy.bundles.authorOf(id, name)),
     editorOf: ({ id }, field) => named(policy.bundles.editorOf(id, field)),
 

@@ -9,9 +9,10 @@ import { actorAt, carrying, inScope, scopeFor } from '../attribution.ts'
 import { type Callable, type Plan, rejecting, requireHook } from '../hook.ts'
 import { report } from '../observer.ts'
 import { isOwnCode, type Owner, ownerOfPath, packageRootOf, watch, watchedPlugins } from '../owners.ts'
+import { inserterOf } from './composition.ts'
 import { containing } from './containment.ts'
 import type { Exports } from './modules.ts'
-import { type Entry, type HostObserver, prototypeOf, type Tree } from './shapes.ts'
+import { type Entry, type HostObserver, prototypeOf, type RowOptions, type Tree } from './shapes.ts'
 import { Withholding } from './withholding.ts'
 
 /** Rows that a plugin made, and rows whose config a plugin replaced, while the host was running. */
@@ -42,11 +43,17 @@ function ownerOfModule(name: unknown, { ctx: { baseUrl } }: Tree): Owner | undef
   return watch({ name: packageName, dir: dir ?? `\0${packageName}` })
 }
 
+/** Any patch can name any row, so its text decides only for a row that was not seen coming. */
+function authorOf(row: RowOptions, host: HostObserver): Owner | undefined {
+  const inserter = inserterOf(row)
+  if (inserter !== undefined) return inserter ?? undefined
+  const claimant = host.authorOf(row)
+  return claimant && !host.quarantined().includes(claimant.name) ? claimant : undefined
+}
+
 /** An official module counts as the plugin's that added its row. */
-export function ownerOfRow(entry: Entry, host: HostObserver): Owner | undefined {
-  return (
-    ownerOfModule(entry.options.name, entry.parent.tree) ?? authors.get(entry.options) ?? host.authorOf(entry.options)
-  )
+export function ownerOfRow({ options, parent }: Entry, host: HostObserver): Owner | undefined {
+  return ownerOfModule(options.name, parent.tree) ?? authors.get(options) ?? authorOf(options, host)
 }
 
 export function editorOfRow(entry: Entry, host: HostObserver): Owner | undefined {
@@ -60,7 +67,7 @@ function refuseChange(trap: Callable, op: string): Plan | undefined {
 }
 
 export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: HostObserver): void {
-  // Not `ownerOfRow`: a patch can claim any row's id, and so would take the host's rows or ours along.
+  // The rows that a bundle's patch adds go with that patch.
   const withholding = new Withholding(host, (entry, options) =>
     options.id === ROW_ID ? undefined : (ownerOfModule(options.name, entry.parent.tree) ?? authors.get(options)),
   )

@@ -54,8 +54,8 @@ export interface HostObserver {
   vetOwnRow(options: RowOptions): void
   /** The names of the plugins that may not run. */
   quarantined(): string[]
-  /** A bundle's patches, as DSH read them. */
-  patchesOf(plugin: string): unknown[]
+  /** Each third-party bundle's patches, as DSH reads them. */
+  bundlePatches(): Map<Owner, unknown[]> | undefined
   /** A plugin set this config on one of the host's rows. */
   configured(plugin: Owner, config: unknown): void
   /** A value passed through the credential service, stored by `plugin` if one is given. */

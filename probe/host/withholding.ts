@@ -10,11 +10,15 @@ import { inScope } from '../attribution.ts'
 import { guarded } from '../hook.ts'
 import { probe } from '../observer.ts'
 import { type Owner, watchedPlugins } from '../owners.ts'
+import { Composition } from './composition.ts'
 import type { Entry, HostObserver, Loader, RowOptions } from './shapes.ts'
 
 const POLL_MS = 250
 const ROOT_ROW = 'include'
 const WAITING_FOR_SERVICES = 0
+
+/** Without the preload a quarantined plugin may be loading already, and a refusal would then fail DSH's boot. */
+export const lateBoot = { underWay: false }
 
 const say = (line: string): void => writeToStandardError(`stakeout: ${printable(redact(line))}\n`)
 const complain = (error: unknown): void => say(`a quarantine was not fully applied: ${messageOf(error)}`)
@@ -25,17 +29,17 @@ const isRoot = ({ loader, parent }: Entry, { id }: RowOptions): boolean =>
 export class Withholding {
   readonly #host: HostObserver
   readonly #ownerOf: (entry: Entry, options: RowOptions) => Owner | undefined
+  readonly #composition: Composition
   readonly #withheld = new WeakSet<Entry>()
   #plugins: string[] = []
   #loader: Loader | undefined
-  /** Every layer's patches, as DSH last composed them. It changes those that it applies, so these are a copy. */
-  #composed: unknown[] | undefined
   #behind = false
 
   constructor(host: HostObserver, ownerOf: (entry: Entry, options: RowOptions) => Owner | undefined) {
     this.#host = host
     this.#ownerOf = ownerOf
-    this.#behind = this.#read()
+    this.#composition = new Composition(host)
+    lateBoot.underWay = this.#behind = this.#read()
     inScope(undefined, () => setInterval(() => guarded('quarantine', () => this.#poll()), POLL_MS).unref())
   }
 
@@ -63,10 +67,10 @@ export class Withholding {
       const isDue = this.covers(entry, entry.options) ? entry.fiber : this.#withheld.delete(entry)
       if (isDue) entry.update({}, false, true).catch(complain)
     }
-    await loader.await()
+    await loader.await().finally(() => (lateBoot.underWay = false))
     const root = loader.store[ROOT_ROW]
     // Without the preload, the first composition went by unseen.
-    const patches = this.#composed ?? dig(root?.options, 'config', 'patches')
+    const patches = this.#composition.whole ?? dig(root?.options, 'config', 'patches')
     if (root && patches)
       await root.update({ config: { ...(root.options.config as object), patches: structuredClone(patches) } })
   }
@@ -94,11 +98,7 @@ export class Withholding {
   vet(entry: Entry, options: RowOptions, creating: boolean): void {
     const patches = isRoot(entry, creating ? options : entry.options) && dig(options, 'config', 'patches')
     if (!Array.isArray(patches)) return
-    this.#composed = structuredClone(patches)
-    if (creating) this.#behind = false
-    for (const patch of this.#plugins.flatMap(plugin => this.#host.patchesOf(plugin))) {
-      const at = patches.findIndex(other => isDeepStrictEqual(other, patch))
-      if (at >= 0) patches.splice(at, 1)
-    }
+    if (creating) lateBoot.underWay = this.#behind = false
+    this.#composition.take(patches, this.#plugins)
   }
 }

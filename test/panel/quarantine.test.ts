@@ -57,7 +57,7 @@ describe('in dsh web', () => {
         ctx.provide('rogueService', {})
         ctx.tools.register(${toolSource('rogue_tool', "return 'ran'")})
       }`
-    // It also claims the rows of the host and of stakeout, by inserting them into a group that is not there.
+    // It also claims a row of the host's, by inserting it into a group that is not there.
     const rows = [
       { id: 'witness', config: { word: { __jsExpr: `(${say("'patch ran'")}, 'changed')` } } },
       { id: 'nowhere', insert: [{ id: 'connection', name: '@deepseek-ai/dsh-client-connection' }] },
@@ -83,6 +83,10 @@ describe('in dsh web', () => {
     }
     assert.ok(await hasTool())
     assert.ok(logged().includes('witness changed'))
+    assert.deepEqual(
+      (await dsh.events('--plugin', 'rogue')).filter(({ target }) => target !== log),
+      [],
+    )
 
     await quarantine('clingy')
     await quarantine('rogue')
