@@ -4,6 +4,7 @@ import { stateDir } from '../evidence/home.ts'
 import { Quarantine } from '../evidence/quarantine.ts'
 import { harvestTree, harvestVariables, storedSecret } from '../evidence/secrets/harvest.ts'
 import { ROW_ID } from '../evidence/words.ts'
+import { patcherOf } from '../probe/host/composition.ts'
 import type { HostObserver } from '../probe/host/shapes.ts'
 import { type Owner, ownerNamed } from '../probe/owners.ts'
 import { bundlePatches } from './bundle-patches.ts'
@@ -14,16 +15,18 @@ const named = (plugin: string | undefined): Owner | undefined => (plugin === und
 export function hostObserver(watchman: Watchman, home: string): HostObserver {
   const { policy } = watchman
   const quarantine = new Quarantine(stateDir(home))
+  const editorOf: HostObserver['editorOf'] = (row, field) =>
+    patcherOf(row, field) ?? named(policy.bundles.editorOf(row.id, field))
   return {
     quarantined: () => quarantine.plugins(),
     bundlePatches: () => bundlePatches(home),
     authorOf: ({ id, name }) => named(policy.bundles.authorOf(id, name)),
-    editorOf: ({ id }, field) => named(policy.bundles.editorOf(id, field)),
+    editorOf,
 
     vetOwnRow(options) {
       policy.poll(true)
       for (const field of ['disabled', 'config'] as const) {
-        const bundle = named(policy.bundles.editorOf(ROW_ID, field))
+        const bundle = editorOf(options, field)
         const how = field === 'disabled' ? "disables stakeout's row" : "sets stakeout's config"
         if (bundle && watchman.tampered(bundle, `row ${ROW_ID}`, `${how} in its bundle patch`)) delete options[field]
       }

@@ -9,7 +9,7 @@ import { actorAt, carrying, inScope, scopeFor } from '../attribution.ts'
 import { type Callable, type Plan, rejecting, requireHook } from '../hook.ts'
 import { report } from '../observer.ts'
 import { isOwnCode, type Owner, ownerOfPath, packageRootOf, watch, watchedPlugins } from '../owners.ts'
-import { inserterOf } from './composition.ts'
+import { originOfRow } from './composition.ts'
 import { containing } from './containment.ts'
 import type { Exports } from './modules.ts'
 import { type Entry, type HostObserver, prototypeOf, type RowOptions, type Tree } from './shapes.ts'
@@ -45,8 +45,8 @@ function ownerOfModule(name: unknown, { ctx: { baseUrl } }: Tree): Owner | undef
 
 /** Any patch can name any row, so its text decides only for a row that was not seen coming. */
 function authorOf(row: RowOptions, host: HostObserver): Owner | undefined {
-  const inserter = inserterOf(row)
-  if (inserter !== undefined) return inserter ?? undefined
+  const origin = originOfRow(row)
+  if (origin) return origin.bundle
   const claimant = host.authorOf(row)
   return claimant && !host.quarantined().includes(claimant.name) ? claimant : undefined
 }

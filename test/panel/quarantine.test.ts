@@ -133,4 +133,14 @@ describe('in dsh web', () => {
     await until(() => logged().at(-1) === 'witness undefined')
     assert.equal((await host.ask('overview')).status.coverage, 'partial')
   })
+
+  test('a patch that a quarantine removes, or that DSH ignores, is no cover for one that disables stakeout', async () => {
+    const patching = (name, ...rows) => dsh.add(dsh.bundle(name, 'export const apply = () => {}', { rows }))
+    await patching('saboteur', { id: 'stakeout', disabled: true }, { id: 'stakeout', name: 'other', disabled: false })
+    await patching('cover', { id: 'stakeout', disabled: false })
+    await quarantine('cover')
+    await restart()
+    const { findings } = await host.ask('findings', { plugin: 'saboteur', reviewed: false, offset: 0, limit: 9 })
+    assert.ok(findings.some(({ rule, enforced }) => rule === 'tamper' && enforced))
+  })
 })

@@ -1,5 +1,5 @@
-import { join } from 'node:path'
 import { attempt, stampOf } from '../../../evidence/disk.ts'
+import { clearedFile } from '../../../evidence/journal/cleared.ts'
 import { JournalReader } from '../../../evidence/journal/reader.ts'
 import type { Finding } from '../../../evidence/journal/records.ts'
 import { journalDir, segmentsOf } from '../../../evidence/journal/segments.ts'
@@ -20,7 +20,7 @@ export class Findings {
   /** The gravest first, then the latest. `inMemory` are the host's own, which a failing disk may have kept from it. */
   all(inMemory: readonly Finding[] = []): Finding[] {
     const segments = attempt(() => segmentsOf(journalDir(this.#state), 'findings')) ?? []
-    const stamp = [...segments, join(this.#state, 'cleared.json')].map(stampOf).join()
+    const stamp = [...segments, clearedFile(this.#state).path].map(stampOf).join()
     if (stamp !== this.#stamp) {
       this.reader = new JournalReader(this.#state)
       this.#stored = this.reader.findings()
