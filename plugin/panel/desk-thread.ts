@@ -7,7 +7,8 @@ import type { Question } from './worker.ts'
 
 const IDLE_MS = 2 * 60_000
 const MOST_WAITING = 64
-const HEAP_MB = 1024
+/** Running out ends only the thread. The small young generation keeps down what indexing adds to DSH. */
+const HEAP = { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 8 }
 
 /** Has the desk answer on a thread, which lives while a page asks. Neither its work nor its failure can hold up DSH. */
 export class DeskThread {
@@ -34,7 +35,7 @@ export class DeskThread {
     const worker = new Worker(join(import.meta.dirname, 'panel-worker.cjs'), {
       workerData: this.#home,
       execArgv: [],
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+      resourceLimits: HEAP,
     })
     const fail = (cause: unknown): void => {
       if (this.#worker === worker) this.stop(`the panel's thread failed: ${messageOf(cause)}`)

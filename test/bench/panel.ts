@@ -86,7 +86,7 @@ export async function benchPanel() {
       const before = await pageCpu()
       const gaps = await framesWhileScrolling(page, step)
       note(`Time between frames while ${how}`, median(gaps))
-      note("  and the page's CPU time for each", ((await pageCpu()) - before) / gaps.length)
+      note(`The page's CPU time for a frame while ${how}`, ((await pageCpu()) - before) / gaps.length)
     }
   } finally {
     await closeBrowser()

@@ -241,6 +241,7 @@ test("it is also a page of DSH's settings, and no view has thrown", async () => 
   await entry('Settings').click()
   await page.getByRole('dialog').getByRole('button', { name: 'Stakeout' }).click()
   await page.getByText('The plugins behind them are quarantined.').waitFor()
+  await page.getByText('Quarantined: leaker').waitFor()
   assert.deepEqual(page.faults, [])
 })
 

@@ -37,6 +37,8 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
   const [scrolled, setScrolled] = useState(0)
   const [total, setTotal] = useState(0)
   const [chosen, setChosen] = useState<number>()
+  /** The chosen line stays at hand when it is scrolled out of those fetched. */
+  const [detailed, setDetailed] = useState<LineIn<E>>()
   /** Set while the person looks at something, so that new rows do not move it. */
   const [upTo, setUpTo] = useState<number>()
 
@@ -95,6 +97,7 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
   const first = Math.floor(top)
   const rows = Array.from({ length: within(total - first, Math.ceil(inView) + 1) }, (_, at) => first + at)
   const picked = chosen === undefined ? undefined : lineAt(chosen)
+  if (picked && picked !== detailed) setDetailed(picked)
   return (
     <div className="so-list" data-of={endpoint}>
       <div className="so-row so-list-state">
@@ -151,7 +154,7 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
       </div>
       {chosen !== undefined && (
         <div className="so-details" tabIndex={0}>
-          {picked && details(picked)}
+          {detailed && details(detailed)}
         </div>
       )}
     </div>

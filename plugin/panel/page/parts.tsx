@@ -11,10 +11,13 @@ export type Tone = 'grave' | 'warn' | 'fine' | 'plain'
 /** Text that a plugin may have chosen: on one line, with hidden characters spelled out, and set apart from our own. */
 export function Text({ children, code, cut }: { children: string; code?: boolean; cut?: boolean }): ReactElement {
   const text = printable(children)
+  const shown = <bdi className={code ? 'so-text so-code' : 'so-text'}>{text}</bdi>
+  if (!cut) return shown
+  // A path or a host says most at its end, and a command at its start.
   return (
-    <bdi className={`so-text${code ? ' so-code' : ''}${cut ? ' so-cut' : ''}`} title={cut ? text : undefined}>
-      {text}
-    </bdi>
+    <span className="so-cut" dir={code && !text.includes(' ') ? 'rtl' : 'ltr'} title={text}>
+      {shown}
+    </span>
   )
 }
 

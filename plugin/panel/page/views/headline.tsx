@@ -28,7 +28,9 @@ export function Headline({ overview, go }: ViewProps): ReactElement {
   const say = useWording()
   const { status, open, failure, skipped } = overview
   const [tone, title, detail] = verdictOf(overview, say)
+  const quarantined = overview.plugins.filter(each => each.quarantined).map(({ plugin }) => plugin)
   const notes = [
+    ...(quarantined.length > 0 ? [say.labelled(say.levels.quarantined, quarantined.join(', '))] : []),
     ...(status?.mode === 'off' ? [say.headline.offHint] : []),
     ...(status?.mode === 'observe' ? [say.headline.observeHint] : []),
     ...(status?.troubles ?? []),

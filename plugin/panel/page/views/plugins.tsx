@@ -71,8 +71,12 @@ function Capabilities({ capabilities, suspect }: PluginView): ReactElement {
               <Answer yes={row.can} />
             </td>
             {isLimited && <td>{allowedCell(row)}</td>}
-            <td className={row.did ? undefined : 'so-soft'}>
-              {row.did ? say.calls(row.did.calls) : say.plugin[row.watched ? 'unseen' : 'unwatched']}
+            <td>
+              {row.did ? (
+                say.calls(row.did.calls)
+              ) : (
+                <span className="so-soft">{say.plugin[row.watched ? 'unseen' : 'unwatched']}</span>
+              )}
             </td>
             <td>{row.did && <Targets items={row.did.targets} more={row.did.more} suspect={suspect} />}</td>
           </tr>
