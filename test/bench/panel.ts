@@ -55,7 +55,8 @@ export async function benchPanel() {
   const rows = []
   const note = (what, value, unit = 'ms') => rows.push([what, `${value.toFixed(0)} ${unit}`])
   try {
-    await sleep(4000)
+    // Until V8 has given back what the boot took, which would otherwise count in our favour.
+    await sleep(30_000)
     await gauge()
     await sleep(3000)
     const idle = await gauge()
