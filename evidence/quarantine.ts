@@ -2,6 +2,7 @@
 import { join } from 'node:path'
 import * as z from 'zod/mini'
 import { attempt, disk, readText, writeAtomically } from './disk.ts'
+import { fileNameFor } from './text.ts'
 import { PACKAGE_NAME, UserError } from './words.ts'
 
 const EXTENSION = '.json'
@@ -25,7 +26,7 @@ export class Quarantine {
   }
 
   #pathOf(plugin: string): string {
-    return join(this.#dir, encodeURIComponent(plugin).replaceAll('*', '%2A') + EXTENSION)
+    return join(this.#dir, fileNameFor(plugin) + EXTENSION)
   }
 
   has(plugin: string): boolean {

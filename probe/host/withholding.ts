@@ -67,7 +67,9 @@ export class Withholding {
       const isDue = this.covers(entry, entry.options) ? entry.fiber : this.#withheld.delete(entry)
       if (isDue) entry.update({}, false, true).catch(complain)
     }
-    await loader.await().finally(() => (lateBoot.underWay = false))
+    // Another row's failure is no reason to leave a patch in.
+    await Promise.allSettled([loader.await()])
+    lateBoot.underWay = false
     const root = loader.store[ROOT_ROW]
     // Without the preload, the first composition went by unseen.
     const patches = this.#composition.whole ?? dig(root?.options, 'config', 'patches')

@@ -25,7 +25,7 @@ const DEFAULTS = {
     enforced: false,
     rules: [],
   },
-  cassette: { callId: 'call-1', tool: 'mcp__files__read' },
+  cassette: { callId: 'call-1', tool: 'mcp__files__read', server: 'files', outcome: 'replayed' },
 }
 const STREAMS = {
   event: 'events',
