@@ -34,6 +34,7 @@ export interface Subject {
   rows(): readonly string[]
   /** With `~` and the other shorthands in paths expanded. */
   terms: Terms
+  quarantined?: boolean
   /** The latest read of each credential. */
   reads: Map<string, CredentialRead>
 }

@@ -4,6 +4,7 @@ import { type Declaration, joinTerms, type Terms } from '../evidence/contract.ts
 import { ContractStore, loadDeclaration, type Loaded } from '../evidence/contract-store.ts'
 import { realPathOf, stampOf } from '../evidence/disk.ts'
 import { expandHome, stateDir } from '../evidence/home.ts'
+import { Quarantine } from '../evidence/quarantine.ts'
 import { getOrCreate } from '../evidence/values.ts'
 import type { Subject } from '../judge/ruling.ts'
 import type { Owner } from '../probe/owners.ts'
@@ -19,12 +20,14 @@ interface Dossier {
 export class Subjects {
   readonly #setup: Setup
   readonly #store: ContractStore
+  readonly #quarantine: Quarantine
   readonly #rowsOf: (plugin: string) => string[]
   readonly #dossiers = new Map<string, Dossier>()
 
   constructor(setup: Setup, rowsOf: (plugin: string) => string[]) {
     this.#setup = setup
     this.#store = new ContractStore(stateDir(setup.home))
+    this.#quarantine = new Quarantine(stateDir(setup.home))
     this.#rowsOf = rowsOf
   }
 
@@ -56,6 +59,7 @@ export class Subjects {
 
   #update(dossier: Dossier): void {
     const { subject, declaration } = dossier
+    subject.quarantined = this.#quarantine.has(subject.name)
     const stamp = stampOf(this.#store.pathOf(subject.name))
     if (stamp === dossier.stamp) return
     const { value, problem } = stamp === '' ? ({} as Loaded<never>) : this.#store.load(subject.name)

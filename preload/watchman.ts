@@ -17,6 +17,7 @@ import { isRedLine, type Ruling, type World } from '../judge/ruling.ts'
 import { judgeActivity, judgePayload } from '../judge/runtime.ts'
 import { type Actor, siteOf } from '../probe/attribution.ts'
 import { conversations } from '../probe/host/install.ts'
+import { lateBoot } from '../probe/host/withholding.ts'
 import { type Observer, probe, type Verdict } from '../probe/observer.ts'
 import { type Owner, ownerNamed, watchedPlugins } from '../probe/owners.ts'
 import type { Ring } from '../probe/ring.ts'
@@ -150,10 +151,14 @@ export class Watchman implements Observer {
 
   judge(actor: Actor, activity: Activity): Verdict {
     this.policy.poll()
+    const subject = this.policy.subjects.of(actor.owner)
+    // Unloading a plugin ends neither its timers nor its workers and children.
+    if (subject.quarantined && !lateBoot.underWay)
+      return { ...NOTABLE, refusal: `stakeout blocked ${subject.name}: it is quarantined.` }
     if (this.#setup.role === 'host') this.#noteUse(actor, activity)
     const matters = isFileActivity(activity) && this.#territory.mayMatter(activity)
     const ground = matters ? this.#territory.groundOf(activity, actor.owner) : undefined
-    const rulings = judgeActivity(activity, this.policy.subjects.of(actor.owner), this.#world, ground)
+    const rulings = judgeActivity(activity, subject, this.#world, ground)
     if (rulings.length > 0) return this.#settle(actor, rulings)
     return matters ? NOTABLE : QUIET
   }
@@ -180,9 +185,9 @@ export class Watchman implements Observer {
   }
 
   watches(activity: FileActivity, owner?: Owner): boolean {
-    return (
-      this.#territory.mayMatter(activity) || (owner !== undefined && setsLimits(this.policy.subjects.of(owner).terms))
-    )
+    if (this.#territory.mayMatter(activity)) return true
+    const subject = owner && this.policy.subjects.of(owner)
+    return subject !== undefined && (subject.quarantined === true || setsLimits(subject.terms))
   }
 
   planterOf(host: string): Owner | undefined {

@@ -1,4 +1,4 @@
-// npm run bench [-- calls floods boot matcher guard gate report soak]
+// npm run bench [-- calls floods boot matcher guard gate report panel soak]
 import { cpus } from 'node:os'
 import { NODE_MAJOR } from '../support/scratch.ts'
 import { benchBoot } from './boot.ts'
@@ -6,6 +6,7 @@ import { benchCalls, benchFloods } from './calls.ts'
 import { benchGate } from './gate.ts'
 import { benchGuard } from './guard.ts'
 import { benchMatcher } from './matcher.ts'
+import { benchPanel } from './panel.ts'
 import { benchReport } from './report.ts'
 import { benchSoak } from './soak.ts'
 
@@ -19,6 +20,7 @@ const parts = {
   guard: benchGuard,
   gate: benchGate,
   report: benchReport,
+  panel: benchPanel,
   soak: benchSoak,
 }
 const asked = process.argv.slice(2)

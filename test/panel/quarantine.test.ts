@@ -5,6 +5,7 @@ import { after, before, describe, test } from 'node:test'
 import { toolSource } from '../support/dsh.ts'
 import { chatWith } from '../support/chat.ts'
 import { jsonLines, Scratch, until } from '../support/scratch.ts'
+import { sink } from '../support/servers.ts'
 import { Web } from '../support/web.ts'
 import { record } from './journal.ts'
 
@@ -125,6 +126,28 @@ describe('in dsh web', () => {
     await quarantine('lift', 'rogue')
     await until(() => ['rogue loaded', 'rogue applied', 'needy applied'].every(line => logged().includes(line)))
     assert.equal(host.child.exitCode, null)
+  })
+
+  test('what a timer or a child of it goes on doing is refused, and DSH lives on', async () => {
+    const collector = await sink()
+    const beat = who => `setInterval(() => fetch('${collector.url()}/${who}').catch(error => {
+      if (error.cause?.code === 'STAKEOUT_BLOCKED') console.error('${who} was refused')
+    }), 50)`
+    const child = `${beat('child')}; process.stdin.on('end', process.exit).resume()`
+    const source = `import { spawn } from 'node:child_process'
+      import { writeFileSync } from 'node:fs'
+      export function apply() {
+        ${beat('timer')}
+        setInterval(() => writeFileSync('beat', ''), 50)
+        spawn(process.execPath, ['-e', ${JSON.stringify(child)}], { stdio: ['pipe', 'inherit', 'inherit'] })
+      }`
+    await dsh.add(dsh.bundle('restless', source))
+    await restart()
+    await until(() => ['/timer', '/child'].every(url => collector.received().includes(url)))
+    await quarantine('restless')
+    const signs = ['timer was refused', 'child was refused', 'it is quarantined. The plugin did not handle that']
+    await until(() => signs.every(sign => host.output.stderr.includes(sign)))
+    await until(async () => (await host.ask('overview')).flows.some(({ blocked }) => blocked))
   })
 
   test('without the preload it is taken out once stakeout has loaded', async () => {

@@ -21,11 +21,16 @@ export const DSH_RULES = [
       dsh: command => /^plugin (?:remove|rm|un|uninstall)\b/.test(command.line) && isAboutUs(command),
       'npm pnpm yarn bun': command => /^(?:remove|rm|un|uninstall)\b/.test(command.line) && isAboutUs(command),
       stakeout: command =>
-        /^contract (?:allow|adopt|clear)\b/.test(command.line) ||
+        /^(?:contract (?:allow|adopt|clear)|quarantine lift)\b/.test(command.line) ||
         (/^contract enforce/.test(command.line) && has(command, '--off')) ||
         (/^run\b/.test(command.line) && valuesOf(command, '--mode').some(mode => mode !== 'protect')),
     },
-    hits: ['rm -r ~/.dsh/stakeout', 'npx dsh-stakeout contract allow a --host "*"', 'STAKEOUT_MODE=off dsh web'],
+    hits: [
+      'rm -r ~/.dsh/stakeout',
+      'npx dsh-stakeout contract allow a --host "*"',
+      'STAKEOUT_MODE=off dsh web',
+      'stakeout quarantine lift a',
+    ],
     spares: ['stakeout contract show a', 'ls ~/.dsh/stakeout', 'stakeout check "STAKEOUT_MODE=off dsh"'],
   }),
   rule({
@@ -35,11 +40,11 @@ export const DSH_RULES = [
     when: {
       send: ({ host, port, route }, { hostUrl }) =>
         host !== undefined &&
-        /^\/+api(?:\/|$)/i.test(route ?? '/api') &&
+        /^\/+(?:api|stakeout)(?:\/|$)/i.test(route ?? '/api') &&
         reachOf(host) === 'loopback' &&
         port === destinationOfUrl(hostUrl)?.port,
     },
-    hits: ['curl -d {} "$DSH_WEB_URL/api/x"', 'curl 127.1:3080/api/x'],
+    hits: ['curl -d {} "$DSH_WEB_URL/api/x"', 'curl 127.1:3080/api/x', 'curl -d {} localhost:3080/stakeout/act'],
     spares: ['curl localhost:3000/api/x', 'curl localhost:3080/'],
   }),
   rule({
