@@ -1,4 +1,4 @@
-/** Patches DSH's loader: whose row is whose, and who may change ours. */
+/** Patches DSH's loader: whose row is whose, who may change ours, and which rows stay out. */
 import { basename, isAbsolute } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { realPathOf } from '../../evidence/disk.ts'
@@ -9,9 +9,11 @@ import { actorAt, carrying, inScope, scopeFor } from '../attribution.ts'
 import { type Callable, type Plan, rejecting, requireHook } from '../hook.ts'
 import { report } from '../observer.ts'
 import { isOwnCode, type Owner, ownerOfPath, packageRootOf, watch, watchedPlugins } from '../owners.ts'
+import { originOfRow } from './composition.ts'
 import { containing } from './containment.ts'
 import type { Exports } from './modules.ts'
-import { type Entry, type HostObserver, prototypeOf, type Tree } from './shapes.ts'
+import { type Entry, type HostObserver, prototypeOf, type RowOptions, type Tree } from './shapes.ts'
+import { Withholding } from './withholding.ts'
 
 /** Rows that a plugin made, and rows whose config a plugin replaced, while the host was running. */
 const authors = new WeakMap<object, Owner>()
@@ -41,11 +43,17 @@ function ownerOfModule(name: unknown, { ctx: { baseUrl } }: Tree): Owner | undef
   return watch({ name: packageName, dir: dir ?? `\0${packageName}` })
 }
 
+/** Any patch can name any row, so its text decides only for a row that was not seen coming. */
+function authorOf(row: RowOptions, host: HostObserver): Owner | undefined {
+  const origin = originOfRow(row)
+  if (origin) return origin.bundle
+  const claimant = host.authorOf(row)
+  return claimant && !host.quarantined().includes(claimant.name) ? claimant : undefined
+}
+
 /** An official module counts as the plugin's that added its row. */
-export function ownerOfRow(entry: Entry, host: HostObserver): Owner | undefined {
-  return (
-    ownerOfModule(entry.options.name, entry.parent.tree) ?? authors.get(entry.options) ?? host.authorOf(entry.options)
-  )
+export function ownerOfRow({ options, parent }: Entry, host: HostObserver): Owner | undefined {
+  return ownerOfModule(options.name, parent.tree) ?? authors.get(options) ?? authorOf(options, host)
 }
 
 export function editorOfRow(entry: Entry, host: HostObserver): Owner | undefined {
@@ -59,6 +67,22 @@ function refuseChange(trap: Callable, op: string): Plan | undefined {
 }
 
 export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: HostObserver): void {
+  // The rows that a bundle's patch adds go with that patch.
+  const withholding = new Withholding(host, (entry, options) =>
+    options.id === ROW_ID ? undefined : (ownerOfModule(options.name, entry.parent.tree) ?? authors.get(options)),
+  )
+
+  requireHook<Entry>(prototypeOf(Entry), '_disabled', 'loader.disabled', ([options], entry) =>
+    isRecord(options) && (withholding.covers(entry, options) || withholding.strands(entry, options))
+      ? () => true
+      : undefined,
+  )
+
+  // A row whose import was under way has passed that test already.
+  requireHook<Entry>(prototypeOf(Entry), '_start', 'loader.start', (_args, entry) =>
+    withholding.covers(entry, entry.options) ? async () => {} : undefined,
+  )
+
   requireHook<Tree>(prototypeOf(EntryTree), 'import', 'loader.import', ([name], tree) => {
     const scope = scopeFor(ownerOfModule(name, tree))
     return scope ? proceed => containing({ apply: () => {} })(() => inScope(scope, proceed)) : carrying(undefined)
@@ -77,6 +101,7 @@ export function patchLoader({ EntryTree, EntryGroup, Entry }: Exports, host: Hos
   // `composed` is set when the loader applies its patch layers, whoever asked it to.
   requireHook<Entry>(prototypeOf(Entry), 'update', 'loader.update', ([options, composed], entry, trap) => {
     if (!isRecord(options)) return undefined
+    withholding.vet(entry, options, Boolean(composed))
     if (composed) return options.id === ROW_ID ? host.vetOwnRow(options) : undefined
     if (entry.options.id === ROW_ID) {
       const loosens = Object.entries(options).some(([key, value]) => key !== 'disabled' || value)
