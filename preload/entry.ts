@@ -9,18 +9,29 @@ import { stateDir } from '../evidence/home.ts'
 import { HANDOFF_VARIABLE } from '../evidence/node-options.ts'
 import { startRuntime } from './code-cache.ts'
 import { dshEntry, isSupportedNode, leaveNodeOptions } from './process.ts'
+import { leavingStandardErrorShut } from './standard-error.ts'
 
 const running = runningProbe()
 const handedOff = isMainThread ? process.env[HANDOFF_VARIABLE] : getEnvironmentData?.(HANDOFF_VARIABLE)
 
+/** A plugin's child keeps quiet, since its output is the plugin's to read. */
+function giveUp(reason: string): void {
+  if (!handedOff) process.stderr.write(`stakeout: ${reason}. Nothing is watched.\n`)
+}
+
+function start(): void {
+  if (!isSupportedNode(process.versions.node))
+    return giveUp(`Node ${process.versions.node} is too old for the probe, which needs 22.19 or later`)
+  try {
+    leavingStandardErrorShut(() => startRuntime(join(__dirname, 'runtime.cjs'), join(stateDir(), 'cache'), !handedOff))
+  } catch (error) {
+    // Another runtime may pass for Node, and a copy may be half replaced. Neither is a reason to end the program.
+    giveUp(`the probe could not start (${String(error).split('\n')[0]})`)
+  }
+}
+
 if (running) {
   if (running.role !== 'program') leaveNodeOptions(__filename)
 } else if (handedOff || process.env.STAKEOUT_PLUGINS || (isMainThread && dshEntry())) {
-  if (isSupportedNode(process.versions.node)) {
-    startRuntime(join(__dirname, 'runtime.cjs'), join(stateDir(), 'cache'), !handedOff)
-  } else if (!handedOff) {
-    process.stderr.write(
-      `stakeout: Node ${process.versions.node} is too old for the probe, which needs 22.19 or later. Nothing is watched.\n`,
-    )
-  }
+  start()
 }

@@ -1,51 +1,35 @@
 /** Describes a process that a plugin starts, whichever API starts it. */
-import { basename } from 'node:path'
+import { resolve } from 'node:path'
+import { parseEnv } from 'node:util'
 import type { SpawnActivity } from '../evidence/activity.ts'
 import { destinationOfUrl } from '../evidence/destination.ts'
+import { readText } from '../evidence/disk.ts'
+import { withoutPreload } from '../evidence/node-options.ts'
 import type { Actor } from './attribution.ts'
+import { nameInAnyCase, programName, readCommandLine, type Variables } from './command-line.ts'
 import { probe, type Refusal, report } from './observer.ts'
 import { forgetPaths } from './folders.ts'
+import { isOwnCode, pathOfScript } from './owners.ts'
+import { absolute, pathText } from './paths.ts'
 import { piecesOf } from './wire/outflow.ts'
-
-export type Variables = Record<string, string | undefined>
 
 export interface Command {
   op: string
   /** The program, then its arguments. */
   argv: string[]
   env: Variables
+  cwd?: unknown
   input?: unknown
 }
 
-const SHELL = /^(?:(?:ba|da|z|k|fi|a)?sh|cmd|pwsh|powershell)$/i
-const SCRIPT_FLAG = /^(?:-[a-z]*c|\/c|-command)$/i
-/** DSH starts a command as its sandbox runner's arguments after `--`. */
-const SANDBOX_RUNNER = /^(?:landlock-run|bwrap|sandbox-exec)$/
-const SHELL_WORD = /(?:"(?:\\.|[^"\\])*"|'[^']*'|[^\s"';|&()<>])+/g
-
-const programName = (path: string): string => basename(path).replace(/\.(?:exe|cmd|bat)$/i, '')
-
-function wordsOf(script: string): string[] {
-  return (script.match(SHELL_WORD) ?? []).map(word => word.replace(/["']/g, ''))
-}
-
 function describe({ op, argv, env, input }: Command): SpawnActivity {
-  const [file = '', ...args] =
-    SANDBOX_RUNNER.test(programName(argv[0] ?? '')) && argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : argv
-  const flagAt = SHELL.test(programName(file)) ? args.findIndex(arg => SCRIPT_FLAG.test(arg)) : -1
-  const script = flagAt < 0 ? undefined : args[flagAt + 1]
-  // The shell will put variables' values into the arguments.
-  const expanded = script?.replace(/'[^']*'|\$\{?(\w+)\}?/g, (text, name?: string) =>
-    name === undefined ? text : (env[name] ?? text),
-  )
-  const words = expanded === undefined ? args : [...wordsOf(expanded), ...args.slice(flagAt + 2)]
-  const isOneCommand = script !== undefined && !/[;|&`\n<>(=]/.test(script.replace(/'[^']*'|"[^"$`]*"|\s-[\w-]+=/g, ''))
+  const { file, args, script, expanded, program, words } = readCommandLine(argv, env)
   const vault = probe.observer.vault(true)
   return {
     kind: 'process.spawn',
     op,
     target: script ?? file,
-    program: programName(isOneCommand ? (words[0] ?? file) : file),
+    program,
     destinations: words.flatMap(word => destinationOfUrl(word.replace(/^--?[\w-]+=/, '')) ?? []),
     sightings: [[file, ...args, expanded ?? ''].join('\n'), ...piecesOf(false, input, 'utf8')].flatMap(piece =>
       vault.scan(piece),
@@ -53,20 +37,38 @@ function describe({ op, argv, env, input }: Command): SpawnActivity {
   }
 }
 
-/** Reports the start, and gives the variables to add so that a Node child watches itself. */
+/** Node takes `NODE_OPTIONS` from an `--env-file` only while the environment has none, so ours must carry the file's. */
+function optionsInEnvFiles({ argv, cwd }: Command): string | undefined {
+  if (programName(argv[0] ?? '') !== 'node') return undefined
+  const files = argv.flatMap((arg, at) => {
+    const [flag, inline] = /^--env-file(?:-if-exists)?(?:=(.*))?$/s.exec(arg) ?? []
+    return flag ? (inline ?? argv[at + 1] ?? []) : []
+  })
+  const texts = files.map(file => readText(resolve(absolute(pathText(cwd) || '.'), file)) ?? '')
+  return texts.map(text => parseEnv(text).NODE_OPTIONS).findLast(Boolean)
+}
+
+/** The child's environment, with the variables that make it watch itself if it is Node. */
+function watchedEnvironment(actor: Actor, command: Command): Variables {
+  const spelled = process.platform === 'win32' ? nameInAnyCase(command.env, 'NODE_OPTIONS') : 'NODE_OPTIONS'
+  const { [spelled]: given, ...env } = command.env
+  const options = withoutPreload(given, value => isOwnCode(pathOfScript(value))) || optionsInEnvFiles(command)
+  if (options) env.NODE_OPTIONS = options
+  // Node's permission model would stop such a child from reading the preload, and so from starting.
+  if (/--(?:experimental-)?permission(?![\w-])/.test([...command.argv, options].join(' '))) return env
+  return Object.assign(env, probe.observer.childVariables(actor.owner, env))
+}
+
+/** Reports the start, and gives the environment to start it with. */
 export function reportCommand(
   actor: Actor,
   command: Command,
-): { activity: SpawnActivity; refusal?: Refusal; added: Record<string, string> } {
+): { activity: SpawnActivity; refusal?: Refusal; env: Variables } {
   const activity = describe(command)
   // A child may move links where we cannot see.
   forgetPaths()
-  // Node's permission model would stop such a child from reading the preload, and so from starting.
-  const isConfined = /--(?:experimental-)?permission(?![\w-])/.test(
-    [...command.argv, command.env.NODE_OPTIONS].join(' '),
-  )
   const { refusal } = report(actor, activity)
-  return { activity, refusal, added: isConfined ? {} : probe.observer.childVariables(actor.owner, command.env) }
+  return { activity, refusal, env: watchedEnvironment(actor, command) }
 }
 
 /** Node takes inherited variables too. */

@@ -8,6 +8,8 @@ import type { Refusal } from '../observer.ts'
 import { outlets } from '../wire/connection.ts'
 import { Outflow } from '../wire/outflow.ts'
 
+const DEFAULT_SHELL = process.platform === 'win32' ? 'cmd' : 'sh'
+
 /** Has the start fail as it does for a missing program, with all of Node's streams and events, and our error in its place. */
 function refuseSpawn(child: ChildProcess, options: Record<string, unknown>, refusal: Refusal): Plan {
   const spawnfile = options.file
@@ -38,13 +40,14 @@ function searchMessages(child: ChildProcess, outflow: Outflow): void {
 const inspectSpawn: Inspect<ChildProcess> = ([options], child, trap) => {
   const actor = actorAt(trap)
   if (!actor || !isRecord(options) || typeof options.file !== 'string') return undefined
-  const env = Array.isArray(options.envPairs)
+  const given = Array.isArray(options.envPairs)
     ? Object.fromEntries((options.envPairs as string[]).map(variableEntry))
     : variablesOf(undefined)
   const args = Array.isArray(options.args) ? options.args.slice(1).map(String) : []
-  const { activity, refusal, added } = reportCommand(actor, { op: 'spawn', argv: [options.file, ...args], env })
+  const command = { op: 'spawn', argv: [options.file, ...args], env: given, cwd: options.cwd }
+  const { activity, refusal, env } = reportCommand(actor, command)
   if (refusal) return refuseSpawn(child, options, refusal)
-  options.envPairs = Object.entries({ ...env, ...added }).map(([name, value]) => `${name}=${value}`)
+  options.envPairs = Object.entries(env).map(([name, value]) => `${name}=${value}`)
   return proceed => {
     const result = inScope(actor, proceed)
     if (child.stdin) outlets.set(child.stdin, new Outflow(actor, activity))
@@ -62,12 +65,11 @@ function syncInspector(op: 'spawnSync' | 'execFileSync' | 'execSync'): Inspect {
     const actor = typeof file === 'string' && isRecord(options) ? actorAt(trap) : undefined
     if (!actor || !isRecord(options)) return undefined
     const words = [String(file), ...(Array.isArray(second) ? second.map(String) : [])]
-    const { shell = op === 'execSync', input } = options
-    const argv = shell ? [typeof shell === 'string' ? shell : 'sh', '-c', words.join(' ')] : words
-    const env = variablesOf(options.env)
-    const { refusal, added } = reportCommand(actor, { op, argv, env, input })
+    const { shell = op === 'execSync', input, cwd } = options
+    const argv = shell ? [typeof shell === 'string' ? shell : DEFAULT_SHELL, '-c', words.join(' ')] : words
+    const { refusal, env } = reportCommand(actor, { op, argv, env: variablesOf(options.env), cwd, input })
     if (!refusal) {
-      args[optionsAt] = { ...options, env: { ...env, ...added } }
+      args[optionsAt] = { ...options, env }
       return undefined
     }
     const failed = { error: refusal, status: null, signal: null, output: null, pid: 0, stdout: null, stderr: null }

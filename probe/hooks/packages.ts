@@ -21,11 +21,15 @@ const inspectTerminal: Inspect = (args, _self, trap) => {
   if (!actor) return undefined
   const [file, words, options] = args
   const given = isRecord(options) ? options : {}
-  const env = variablesOf(given.env)
   const argv = [String(file || 'sh'), ...[words ?? []].flat().map(String)]
-  const { activity, refusal, added } = reportCommand(actor, { op: 'pty', argv, env })
+  const { activity, refusal, env } = reportCommand(actor, {
+    op: 'pty',
+    argv,
+    env: variablesOf(given.env),
+    cwd: given.cwd,
+  })
   if (refusal) return throwing(refusal)
-  args[2] = { ...given, env: { ...env, ...added } }
+  args[2] = { ...given, env }
   return proceed => {
     const terminal = inScope(actor, proceed) as object
     terminals.set(terminal, new Outflow(actor, activity))

@@ -32,10 +32,10 @@ const inspectExecve: Inspect = (args, _self, trap) => {
   const [file, words = [], given] = args
   const actor = actorAt(trap)
   if (actor && typeof file === 'string' && Array.isArray(words) && (given === undefined || isRecord(given))) {
-    const env = variablesOf(given)
-    const { refusal, added } = reportCommand(actor, { op: 'execve', argv: [file, ...words.slice(1).map(String)], env })
+    const argv = [file, ...words.slice(1).map(String)]
+    const { refusal, env } = reportCommand(actor, { op: 'execve', argv, env: variablesOf(given) })
     if (refusal) return throwing(refusal)
-    args.splice(1, 2, words, { ...env, ...added })
+    args.splice(1, 2, words, env)
   }
   probe.observer.flush()
   return undefined

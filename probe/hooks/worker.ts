@@ -1,11 +1,22 @@
 import threads from 'node:worker_threads'
-import { HANDOFF_VARIABLE, withPreload } from '../../evidence/node-options.ts'
+import { HANDOFF_VARIABLE } from '../../evidence/node-options.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
 import { actorAt, inScope } from '../attribution.ts'
-import { variablesOf } from '../commands.ts'
 import { type Inspect, requireHook, throwing } from '../hook.ts'
 import { probe, report } from '../observer.ts'
 import { absolute, pathText } from '../paths.ts'
+
+/** Leaves out the options that only a process can have, which Node's error names, each with a value that stands apart. */
+function withAccepted(execArgv: string[], start: (execArgv: string[]) => unknown): unknown {
+  try {
+    return start(execArgv)
+  } catch (error) {
+    if (dig(error, 'code') !== 'ERR_WORKER_INVALID_EXEC_ARGV') throw error
+    const refused = String(dig(error, 'message')).split(/[:,] /)
+    const rest = execArgv.filter((arg, at) => !refused.includes(arg.startsWith('-') ? arg : (execArgv[at - 1] ?? '')))
+    return rest.length < execArgv.length ? withAccepted(rest, start) : start([])
+  }
+}
 
 /** A worker has its own copy of every built-in, so it loads the preload and watches itself as the plugin that made it. */
 function workerInspector(preload: string): Inspect {
@@ -20,23 +31,17 @@ function workerInspector(preload: string): Inspect {
       target: path ? absolute(path) : '(inline code)',
     })
     if (refusal) return throwing(refusal)
-    const byExecArgv = { ...options, execArgv: ['--require', preload, ...[options.execArgv ?? []].flat()] }
-    // `execArgv` stops a worker from inheriting the process's own, so the environment is the first choice.
-    const env =
-      options.env === threads.SHARE_ENV || Array.isArray(options.execArgv) ? undefined : variablesOf(options.env)
-    args[1] = env
-      ? { ...options, env: { ...env, NODE_OPTIONS: withPreload(env.NODE_OPTIONS, '--require', preload) } }
-      : byExecArgv
     const handoff = probe.observer.workerHandoff(actor.owner) as object
     return proceed => {
+      // Not by NODE_OPTIONS: Node lets options that only a process can have pass there only while it is unchanged.
+      const start = (execArgv: unknown[]): unknown => {
+        args[1] = { ...options, execArgv: ['--require', preload, ...execArgv] }
+        return inScope(actor, proceed)
+      }
       threads.setEnvironmentData(HANDOFF_VARIABLE, handoff)
       try {
-        return inScope(actor, proceed)
-      } catch (error) {
-        // In an environment that is spelled out, Node refuses the options that only a process can have.
-        if (dig(error, 'code') !== 'ERR_WORKER_INVALID_EXEC_ARGV' || options.env || !env) throw error
-        args[1] = byExecArgv
-        return inScope(actor, proceed)
+        // `execArgv` stops a worker from inheriting the process's own, so those are spelled out.
+        return Array.isArray(options.execArgv) ? start(options.execArgv) : withAccepted(process.execArgv, start)
       } finally {
         threads.setEnvironmentData(HANDOFF_VARIABLE, undefined)
       }
