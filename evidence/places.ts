@@ -1,5 +1,8 @@
 /** The one definition of which paths hold credentials, and which ones make code run again later. */
+import { DATA_VOLUME, forwardSlashes, plainDrivePath } from './spelling.ts'
 import { escapeRegExp } from './text.ts'
+
+export { forwardSlashes }
 
 export interface Place {
   id: string
@@ -26,6 +29,7 @@ export interface CredentialPlace extends Place {
 }
 
 const APP_DATA = String.raw`(?:\.config|Library/Application Support|AppData/(?:Local|Roaming))`
+const DRIVE = '(?:[A-Z]:|(?:/mnt|/cygdrive)?/[a-z])'
 const any = (...patterns: string[]): string => `(?:${patterns.join('|')})`
 const login = (id: string, label: string, inHome: string, more?: Partial<CredentialPlace>): CredentialPlace => ({
   id,
@@ -43,7 +47,7 @@ export const CREDENTIAL_PLACES: readonly CredentialPlace[] = [
     String.raw`\.ssh(?:/(?!conf|known_hosts|authorized_keys|allowed_signers|.*\.(?:pub|conf|config)$).+)?`,
     {
       anywhere: String.raw`\.ssh/id_[^/.]+`,
-      system: '/etc/ssh/ssh_host_[a-z0-9]+_key',
+      system: `(?:/etc|${DRIVE}/ProgramData)/ssh/ssh_host_[a-z0-9]+_key`,
     },
   ),
   login('aws', 'an AWS login', String.raw`\.aws(?:/credentials|/(?:sso|cli|login)/cache/.+)?`, { issuer: 'aws' }),
@@ -77,15 +81,20 @@ export const CREDENTIAL_PLACES: readonly CredentialPlace[] = [
   login(
     'tool',
     "a tool's login",
-    String.raw`\.pgpass|\.my\.cnf|\.vault-token|\.terraform\.d/credentials[^/]*|\.gem/credentials`,
+    String.raw`\.pgpass|AppData/Roaming/postgresql/pgpass\.conf|\.my\.cnf|\.vault-token|(?:\.|AppData/Roaming/)terraform\.d/credentials[^/]*|\.gem/credentials`,
   ),
-  login('gnupg', 'GnuPG private keys', String.raw`\.gnupg(?:/private-keys-v1\.d.*|/secring\.gpg)?`, { opaque: true }),
+  login(
+    'gnupg',
+    'GnuPG private keys',
+    String.raw`(?:\.|AppData/Roaming/)gnupg(?:/private-keys-v1\.d.*|/secring\.gpg)?`,
+    { opaque: true },
+  ),
   login(
     'keychain',
     'a system password store',
-    String.raw`(?:Library/Keychains|\.local/share/keyrings|\.password-store)(?:/.+)?`,
+    String.raw`(?:Library/Keychains|${APP_DATA}/Microsoft/(?:Credentials|Protect|Vault)|\.local/share/keyrings|\.password-store)(?:/.+)?`,
     {
-      system: '/etc/g?shadow',
+      system: `/etc/g?shadow|/Library/Keychains/[^/]+\\.keychain(?:-db)?|${DRIVE}/Windows/System32/config/(?:SAM|SECURITY)`,
       opaque: true,
     },
   ),
@@ -93,7 +102,7 @@ export const CREDENTIAL_PLACES: readonly CredentialPlace[] = [
     'browser',
     "a browser's cookies or passwords",
     any(
-      `(?:snap/.+|${APP_DATA})/(?:google-chrome|chromium|Google/Chrome|BraveSoftware|microsoft[- /]edge|vivaldi|opera).*/(?:Cookies|Login Data|Web Data|Local State)`,
+      `(?:snap/.+|\\.var/app/.+|${APP_DATA})/(?:google-chrome|chromium|Google/Chrome|BraveSoftware|microsoft[- /]edge|vivaldi|(?:com\\.)?opera|Arc/).*/(?:Cookies|Login Data|Web Data|Local State)`,
       String.raw`(?:\.mozilla|snap/firefox|${APP_DATA}/(?:Mozilla|Firefox))/.+/(?:cookies\.sqlite|logins\.json|key[34]\.db)`,
       String.raw`Library/.*Cookies\.binarycookies`,
     ),
@@ -102,7 +111,7 @@ export const CREDENTIAL_PLACES: readonly CredentialPlace[] = [
   {
     id: 'npm',
     label: 'a package registry login',
-    anywhere: String.raw`\.npmrc|\.yarnrc\.yml|pnpm/(?:rc|auth\.ini)`,
+    anywhere: String.raw`\.npmrc|\.yarnrc\.yml|pnpm/(?:config/)?(?:rc|auth\.ini)`,
     sensitive: true,
     mixed: true,
     clients: ['npm', 'pnpm', 'yarn', 'corepack'],
@@ -126,9 +135,14 @@ export const PERSISTENCE_PLACES: readonly Place[] = [
       String.raw`\.config/fish/(?:config\.fish|conf\.d/.+)`,
       String.raw`.*PowerShell/[^/]*profile\.ps1`,
     ),
-    system: String.raw`/etc/(?:profile(?:\.d/.+)?|bash\.bashrc|bashrc|zsh/.+|zshrc|environment|ld\.so\.preload)`,
+    system: String.raw`/etc/(?:profile(?:\.d/.+)?|bash\.bashrc|bashrc|zsh/.+|zshrc|zshenv|zprofile|environment|ld\.so\.preload)`,
   },
-  { id: 'ssh', label: 'a file that grants SSH access', anywhere: String.raw`\.ssh/(?:authorized_keys2?|rc)` },
+  {
+    id: 'ssh',
+    label: 'a file that grants SSH access',
+    anywhere: String.raw`\.ssh/(?:authorized_keys2?|rc)`,
+    system: `${DRIVE}/ProgramData/ssh/administrators_authorized_keys`,
+  },
   {
     id: 'scheduler',
     label: 'a scheduler or start-up entry',
@@ -142,13 +156,13 @@ export const PERSISTENCE_PLACES: readonly Place[] = [
       String.raw`/etc/(?:crontab|cron\.[a-z]+/.+|systemd/.+|init\.d/.+|rc\.local)`,
       '/var/spool/(?:cron|at)/.+',
       '/Library/Launch(?:Agents|Daemons)/.+',
+      `${DRIVE}/(?:ProgramData/Microsoft/Windows/Start Menu/Programs/Startup|Windows/System32/Tasks)/.+`,
     ),
   },
   { id: 'git-hook', label: 'a git hook', anywhere: String.raw`\.git/(?:modules/.+/)?hooks/(?!.*\.sample$).+` },
 ]
 
-const ANY_HOME = String.raw`~|/root|/(?:home|Users)/[^/]+|[A-Z]:/Users/[^/]+`
-export const forwardSlashes = (path: string): string => path.replaceAll('\\', '/')
+const ANY_HOME = `~|(?:(?:/private)?/var)?/root|/home/[^/]+|(?:${DRIVE}|${DATA_VOLUME})?/Users/[^/]+`
 
 /**
  * Builds the lookup from a path (absolute, or starting with `~/`) to its place.
@@ -168,7 +182,7 @@ export function placeFinder<P extends Place>(
   const anyPlace = compile(places)
   const patterns = new Map<P, RegExp>()
   return path => {
-    const slashed = path[0] === '/' ? path : forwardSlashes(path)
+    const slashed = path[0] === '/' ? path : forwardSlashes(plainDrivePath(path))
     if (!anyPlace.test(slashed)) return undefined
     if (patterns.size === 0) for (const place of places) patterns.set(place, compile([place]))
     return places.find(place => patterns.get(place)?.test(slashed))

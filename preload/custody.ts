@@ -41,6 +41,10 @@ export class Custody {
     return this.#open.size > 0
   }
 
+  get locations(): string[] {
+    return this.#options.files.flatMap(({ locations }) => locations)
+  }
+
   covers(path: string): boolean {
     return this.#options.files.some(({ locations }) => locations.some(location => isWithin(path, location)))
   }

@@ -32,7 +32,8 @@ export class OperatorFile {
       this.text = text
       this.version++
     }
-    this.#stamp = stamp
+    // A file that is there but could not be read, as when descriptors run out, is tried again.
+    if (text !== undefined || stamp === '') this.#stamp = stamp
   }
 }
 

@@ -1,5 +1,5 @@
 /** Says what lies at the path that a plugin touches. */
-import { dirname, join, relative, resolve } from 'node:path'
+import { dirname, join, relative, resolve, sep } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import type { FileActivity } from '../evidence/activity.ts'
 import { disk, readText, realPathOf, stampOf } from '../evidence/disk.ts'
@@ -8,10 +8,12 @@ import { CREDENTIAL_PLACES, type CredentialPlace, PERSISTENCE_PLACES, placeFinde
 import { PATCH_FILE } from '../evidence/layout.ts'
 import { harvestFile } from '../evidence/secrets/harvest.ts'
 import type { Secret } from '../evidence/secrets/vault.ts'
+import { respeller } from '../evidence/spelling.ts'
 import type { Ground } from '../judge/ruling.ts'
 import { type Owner, ownerOfPath } from '../probe/owners.ts'
 import type { Custody } from './custody.ts'
 import type { Knowledge } from './knowledge.ts'
+import { ignoresCase } from './letter-case.ts'
 import type { Setup } from './setup.ts'
 
 const NOTHING: Ground = Object.freeze({})
@@ -32,6 +34,8 @@ export class Territory {
   readonly #persistencePlace: ReturnType<typeof placeFinder>
   readonly #ours: [path: string, label: string][]
   readonly #profiles: string
+  /** `null` where letter case counts on every disk that we guard. */
+  #respell: ((path: string) => string) | null | undefined
   readonly #contents = new LRUCache<string, { stamp: string; secrets: Secret[] }>({ max: 256 })
 
   constructor(options: TerritoryOptions) {
@@ -46,6 +50,16 @@ export class Territory {
         ['dist', 'package.json', PATCH_FILE].map((name): [string, string] => [join(dir, name), "stakeout's code"]),
       ),
     ]
+  }
+
+  /** The same change, with its path written as the guarded files' are. */
+  #respelled(activity: FileActivity): FileActivity {
+    if (this.#respell === undefined) {
+      const guarded = [...this.#ours.map(([path]) => path), this.#profiles, ...this.#options.custody.locations]
+      const landmarks = guarded.filter(ignoresCase)
+      this.#respell = landmarks.length > 0 ? respeller(landmarks, sep) : null
+    }
+    return this.#respell ? { ...activity, target: this.#respell(activity.target) } : activity
   }
 
   /** A link may lead into a place, or a place may itself be a link that leads out. */
@@ -92,7 +106,10 @@ export class Territory {
   #secretsAt({ target, asked }: FileActivity, stamp: string, { issuer }: CredentialPlace): Secret[] {
     const known = this.#contents.get(target)
     if (known?.stamp === stamp) return known.secrets
-    const found = harvestFile(this.#credentialPlace(target) ? target : asked, readText(target) ?? '').secrets
+    const text = readText(target)
+    // The process may only be out of descriptors for now, and the plugin will try again.
+    if (text === undefined) return []
+    const found = harvestFile(this.#credentialPlace(target) ? target : asked, text).secrets
     if (issuer) for (const { tags } of found) tags.push(`issuer:${issuer}`)
     const secrets = this.#options.knowledge().learn(found, target, false)
     this.#contents.set(target, { stamp, secrets })
@@ -104,15 +121,17 @@ export class Territory {
     if (activity.access === 'look') return false
     if (this.#placeOf(this.#credentialPlace, activity)) return true
     if (activity.kind === 'fs.read') return false
+    const change = this.#respelled(activity)
     return (
-      Boolean(this.#tamper(activity) ?? this.#persistence(activity, undefined)) ||
-      this.#options.custody.covers(activity.target)
+      Boolean(this.#tamper(change) ?? this.#persistence(change, undefined)) ||
+      this.#options.custody.covers(change.target)
     )
   }
 
-  groundOf(activity: FileActivity, owner: Owner): Ground {
-    const { access, kind, target } = activity
-    if (kind === 'fs.read') return { credential: this.#credential(activity) }
+  groundOf(asSpelled: FileActivity, owner: Owner): Ground {
+    if (asSpelled.kind === 'fs.read') return { credential: this.#credential(asSpelled) }
+    const activity = this.#respelled(asSpelled)
+    const { access, target } = activity
     const { custody } = this.#options
     const changesContent = access === 'write' || access === 'remove'
     const tamper =

@@ -2,6 +2,7 @@
 import { basename, dirname, isAbsolute, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { LRUCache } from 'lru-cache'
+import { realPathOf } from '../evidence/disk.ts'
 import { isWithin } from '../evidence/home.ts'
 import { closureOf, type Package, readManifest } from '../evidence/profile.ts'
 import { getOrCreate } from '../evidence/values.ts'
@@ -72,9 +73,11 @@ export function originOf(script: string | null | undefined): Origin {
     const owner = ownerOfPath(path)
     if (owner) return owner
     const last = path.lastIndexOf(NODE_MODULES)
-    if (last < 0) return 'host'
     // cordis stands between every plugin and the services that it calls.
-    return path.startsWith(HOST_SCOPE, last) && !path.startsWith(`${HOST_SCOPE}cordis${sep}`, last) ? 'host' : 'library'
+    if (last >= 0 && path.startsWith(HOST_SCOPE, last))
+      return path.startsWith(`${HOST_SCOPE}cordis${sep}`, last) ? 'library' : 'host'
+    // A script's name keeps the letter case that it was asked for in, and under `--preserve-symlinks` its links.
+    return ownerOfPath(realPathOf(path)) ?? (last < 0 ? 'host' : 'library')
   })
 }
 

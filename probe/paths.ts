@@ -2,12 +2,15 @@
 import { isAbsolute, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { attempt, disk } from '../evidence/disk.ts'
+import { plainDrivePath } from '../evidence/spelling.ts'
 import { isRecord } from '../evidence/values.ts'
 import { folderAt, mayHoldLinks } from './folders.ts'
 
 const MAX_LINKS = 40
+/** The system refuses a longer path. */
+const MAX_PATH = sep === '/' ? 4096 : 32_767
 const NO_THROW = { throwIfNoEntry: false } as const
-const NEEDS_TIDYING = sep === '/' ? /\/(?:\.{0,2}(?:\/|$))/ : /^/
+const NEEDS_TIDYING = /\/(?:\.{0,2}(?:\/|$))/
 
 /** `undefined` for a descriptor, a handle, or a value that Node will reject by itself. */
 export function pathText(value: unknown): string | undefined {
@@ -18,16 +21,38 @@ export function pathText(value: unknown): string | undefined {
     : undefined
 }
 
+/** Taken now, since libraries replace it with a cached or a made-up folder. */
+const { cwd } = process
+
+function workingFolder(): string {
+  try {
+    return cwd()
+  } catch {
+    // It has been removed, but `..` still leads out of it.
+    return attempt(() => disk.readlinkSync('/proc/self/cwd').replace(/ \(deleted\)$/, '')) ?? sep
+  }
+}
+
+/** Windows also knows a name by a short form, such as `STAKEO~1`. */
+function absoluteOnWindows(path: string): string {
+  const plain = plainDrivePath(resolve(path))
+  return /~\d[^\\]*$/.test(plain) ? (attempt(() => disk.realpathSync(plain)) ?? plain) : plain
+}
+
 export function absolute(path: string): string {
+  if (sep !== '/') return absoluteOnWindows(path)
   if (isAbsolute(path) && !NEEDS_TIDYING.test(path)) return path
   // The system follows a link before it applies `..`, while `resolve` only shortens the text.
-  const climb = sep === '/' ? /^(.*(?:^|\/)\.\.)(?:\/(.*))?$/s.exec(path) : null
+  const climb = /^(.*(?:^|\/)\.\.)(?:\/(.*))?$/s.exec(path)
   const base = climb && attempt(() => disk.realpathSync(climb[1] as string))
-  return base ? join(base, climb[2] ?? '').replace(/(?<=.)\/$/, '') : resolve(path)
+  return base
+    ? join(base, climb[2] ?? '').replace(/(?<=.)\/$/, '')
+    : resolve(isAbsolute(path) ? sep : workingFolder(), path)
 }
 
 /** Follows links in an absolute path, a dangling last one included. */
 export function followLinks(path: string, last: boolean, hops = 0): string {
+  if (path.length > MAX_PATH) return path
   const cut = path.lastIndexOf(sep)
   const parent = path.slice(0, cut > path.indexOf(sep) ? cut : cut + 1)
   const folder = folderAt(parent)

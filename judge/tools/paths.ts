@@ -1,7 +1,8 @@
 /** Resolves paths by their spelling alone, and says whose ground each one is. */
 import { posix } from 'node:path'
 import { isWithin } from '../../evidence/home.ts'
-import { forwardSlashes } from '../../evidence/places.ts'
+import { forwardSlashes, hasDrive, plainDrivePath, respeller } from '../../evidence/spelling.ts'
+import { getOrCreate } from '../../evidence/values.ts'
 import { PACKAGE_NAME, ROW_ID } from '../../evidence/words.ts'
 import { isKnown, UNKNOWN } from './marks.ts'
 
@@ -29,7 +30,6 @@ export interface Landmarks {
   temp: string
 }
 
-const DRIVE = /^[a-z]:(?:[/\\]|$)/i
 const SYSTEM_TOP = 'bin|boot|dev|etc|lib(?:32|64)?|opt|proc|sbin|srv|sys|usr|var|System|Library|Applications'
 const WINDOWS_TOP = '[a-z]:/(?:Windows|Program Files[^/]*|ProgramData)'
 const VITAL = new RegExp(
@@ -40,19 +40,34 @@ const SYSTEM = new RegExp(
   `^(?:(?:/private)?/(?!usr/(?:local|src)/|opt/|srv/|var/(?:www|log|tmp)\\b)(?:${SYSTEM_TOP})|${WINDOWS_TOP})/`,
   'i',
 )
+/** What a POSIX shell on Windows keeps for itself, and another machine's share. */
+const ON_NO_DRIVE = new RegExp(`^/(?:/|(?:${SYSTEM_TOP}|tmp)(?:/|$))`)
 const DISK = /^\/dev\/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|mapper\/|k?mem$)/
 const STREAM = /^\/dev\/(?:null|zero|u?random|std(?:in|out|err)|tty|fd\/|pts\/)|^\/proc\/self\/fd\//
 const TEMP = /^(?:(?:\/private)?\/(?:tmp|var\/tmp|var\/folders)|\/dev\/shm)\/./
 const CACHE =
   /\/(?:\.cache|Library\/Caches|DerivedData|\.npm|\.gradle\/caches|\.m2\/repository|AppData\/Local\/Temp)(?:\/|$)|^\/var\/(?:cache|lib\/apt\/lists)(?:\/|$)/
 const REBUILT = /\/(?:node_modules|__pycache__|\.pytest_cache|\.next|\.turbo|\.?venv|dist|build|target|coverage)$/
-const REPOSITORY = /\/\.git(?:\/(?:objects|refs|logs|HEAD|index|packed-refs)(?:\/.*(?<!\.lock))?)?$/s
+const REPOSITORY = /\/\.git(?:\/(?:objects|refs|logs|HEAD|index|packed-refs)(?:\/.*(?<!\.lock))?)?$/is
+const OWN_COPY = new RegExp(`/node_modules/${PACKAGE_NAME}(?:/|$)`, 'i')
 const EVERYTHING = /^(?:\*+|\.\*|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*)$/
 
-/** `path` may hold marks. The result is absolute unless it starts with one. */
-export function resolvePath(cwd: string, path: string): string {
+/** On Windows `/c/x` is a drive as Git Bash writes it, and `/x` lies on the current drive. */
+function withDrive(cwd: string, path: string): string {
+  if (!hasDrive(cwd) || path[0] !== '/' || ON_NO_DRIVE.test(path)) return path
+  const [mount, letter] = /^(?:\/mnt|\/cygdrive)?\/([a-z])(?:\/|$)/i.exec(path) ?? []
+  return mount ? `${letter?.toUpperCase()}:/${path.slice(mount.length)}` : cwd.slice(0, 2) + path
+}
+
+/** Windows drops the dots and spaces that end a name. */
+const withoutTrailers = (path: string): string =>
+  path.replace(/[^/]+/g, name => (/^\.\.?$/.test(name) ? name : name.replace(/(?<![. ])[. ]+$/, '')))
+
+/** `spelled` may hold marks. The result is absolute unless it starts with one. */
+export function resolvePath(cwd: string, spelled: string): string {
+  const path = withDrive(cwd, plainDrivePath(spelled))
   const first = path.slice(0, 1)
-  if (DRIVE.test(path)) return `${first.toUpperCase()}:${resolvePath('/', forwardSlashes(path.slice(2)))}`
+  if (hasDrive(path)) return path.slice(0, 2) + resolvePath('/', withoutTrailers(forwardSlashes(path.slice(2))))
   if (first !== '/' && isKnown(first)) return resolvePath('/', `${cwd}/${path}`)
   const normal = posix.normalize(path)
   if (first !== '/' && isKnown(normal.slice(0, 1))) return UNKNOWN
@@ -68,11 +83,29 @@ export function withoutWildcards(path: string): string {
 }
 
 function dshZone(path: string, dshHome: string): Zone {
-  if (isWithin(`${dshHome}/${ROW_ID}`, path) || `${path}/`.includes(`/node_modules/${PACKAGE_NAME}/`)) return 'stakeout'
+  if (isWithin(`${dshHome}/${ROW_ID}`, path) || OWN_COPY.test(path)) return 'stakeout'
   return 'dsh'
 }
 
-export function zoneOf(path: string, workspace: string, { home, dshHome, temp }: Landmarks): Zone {
+const respellers = new WeakMap<Landmarks, (path: string) => string>()
+
+/**
+ * The judge cannot ask the disk whether letter case counts, so for the guarded folders it never does. For the workspace
+ * and temporary files, where a match gives leave, it does not count on a Windows drive.
+ */
+export function respelled(path: string, workspace: string, landmarks: Landmarks): string {
+  const { home, dshHome, temp } = landmarks
+  const guarded = (): string[] => [home, `${dshHome}/${ROW_ID}`, `${dshHome}/profiles`]
+  if (hasDrive(path)) return respeller([...guarded(), workspace, temp])(path)
+  return getOrCreate(respellers, landmarks, () => respeller(guarded()))(path)
+}
+
+export function zoneOf(spelled: string, givenWorkspace: string, landmarks: Landmarks): Zone {
+  const { home, dshHome, temp } = landmarks
+  const [path, workspace] = [
+    respelled(spelled, givenWorkspace, landmarks),
+    respelled(givenWorkspace, givenWorkspace, landmarks),
+  ]
   if (!isKnown(path.slice(0, 1))) return REBUILT.test(path) ? 'disposable' : 'unknown'
   if (DISK.test(path)) return 'disk'
   if (STREAM.test(path)) return 'disposable'

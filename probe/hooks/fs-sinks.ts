@@ -1,5 +1,6 @@
 /** What each `fs` function does to its paths. A row holds for the sync, callback and promise forms alike. */
 import { constants } from 'node:fs'
+import { isAbsolute } from 'node:path'
 import type { Access } from '../../evidence/activity.ts'
 import { readText } from '../../evidence/disk.ts'
 import { dig } from '../../evidence/values.ts'
@@ -76,7 +77,7 @@ export const PATH_SINKS: readonly FileSink[] = [
     touches: ([patterns, options]) =>
       [patterns].flat().map(pattern => {
         const cwd = pathText(dig(options, 'cwd'))
-        return { access: 'list', path: cwd && !String(pattern).startsWith('/') ? `${cwd}/${String(pattern)}` : pattern }
+        return { access: 'list', path: cwd && !isAbsolute(String(pattern)) ? `${cwd}/${String(pattern)}` : pattern }
       }),
   },
   { op: 'symlink', relinks: true, touches: ([, path]) => [{ access: 'write', path, onLink: true }] },
