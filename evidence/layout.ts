@@ -1,5 +1,5 @@
 /** Where DSH keeps a profile, and how its command line names one. */
-import { join, resolve } from 'node:path'
+import { join, resolve, win32 } from 'node:path'
 import { PACKAGE_NAME } from './words.ts'
 
 export const PATCH_FILE = 'cordis.patch.yml'
@@ -21,15 +21,22 @@ export interface Invocation {
   patches: string[]
 }
 
-/** The profile and `--patch` files in DSH's arguments. Its own flags come first, and the app's follow. */
+/**
+ * The profile and `--patch` files in DSH's arguments. Its own flags come first, and the app's follow. A first word is
+ * the profile: `web` on every host, and any name on newer ones.
+ */
 export function invocationOf(args: readonly string[]): Invocation {
-  const invocation: Invocation = { profile: args[0] === 'web' ? 'web' : undefined, patches: [] }
-  for (let at = invocation.profile ? 1 : 0; at < args.length; at++) {
-    const [, flag, inline] = /^--(profile|patch)(?:=(.*))?$/s.exec(args[at] ?? '') ?? []
+  const [first = '', second = ''] = args
+  // The desktop app gives its host two folders: its own packages, and the profile.
+  if (win32.isAbsolute(first) && win32.isAbsolute(second)) return { profile: win32.basename(second), patches: [] }
+  const named = /^\w[\w.-]*$/.test(first) && first !== 'plugin'
+  const invocation: Invocation = { profile: named ? first : undefined, patches: [] }
+  for (let at = named ? 1 : 0; at < args.length; at++) {
+    const [, flag, inline] = /^--(profile|patch|from-default-profile)(?:=(.*))?$/s.exec(args[at] ?? '') ?? []
     if (!flag) break
     const value = inline ?? args[++at] ?? ''
     if (flag === 'profile') invocation.profile = value
-    else invocation.patches.push(resolve(value))
+    if (flag === 'patch') invocation.patches.push(resolve(value))
   }
   return invocation
 }

@@ -1,17 +1,30 @@
 /** What this process is. Part of the entry, so it uses nothing that an old Node lacks. */
 import { readFileSync, realpathSync } from 'fs'
-import { dirname, join } from 'path'
+import { basename, dirname, isAbsolute, join } from 'path'
 import { fileURLToPath } from 'url'
 import { withoutPreload } from '../evidence/node-options.ts'
+
+/** The command line's host, and the desktop app's. */
+const HOST_PACKAGES = ['@deepseek-ai/dsh', '@deepseek-ai/dsh-desktop-host']
+/** The single-file build starts here, as DSH or, where one of these variables is set, as one of DSH's own children. */
+const BOOTSTRAP = 'runtime-bootstrap.mjs'
+const CHILD_ROLES = ['DSH_SUBPROCESS_RUNNER', 'DSH_PTC_RUNTIME_NODE', 'DSH_RUNTIME_DOWNLOAD']
+
+function hostScript(started: string): string | undefined {
+  if (basename(started) !== BOOTSTRAP) return realpathSync.native(started)
+  const isChild = CHILD_ROLES.some(name => name in process.env) || isAbsolute(process.argv[2] ?? '')
+  return isChild ? undefined : join(dirname(started), 'node_modules', '@deepseek-ai', 'dsh', 'lib', 'bin.js')
+}
 
 /** DSH's real script, if this process is DSH about to boot a profile. `dsh plugin` only runs the package manager. */
 export function dshEntry(): string | undefined {
   try {
-    const script = realpathSync.native(process.argv[1] as string)
+    const script = process.argv[2] === 'plugin' ? undefined : hostScript(process.argv[1] as string)
+    if (script === undefined) return undefined
     const { name } = JSON.parse(readFileSync(join(dirname(dirname(script)), 'package.json'), 'utf8')) as {
-      name?: string
+      name: string
     }
-    return name === '@deepseek-ai/dsh' && process.argv[2] !== 'plugin' ? script : undefined
+    return HOST_PACKAGES.includes(name) ? script : undefined
   } catch {
     // No script, or no package around it: this is some other program.
     return undefined

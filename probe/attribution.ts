@@ -93,6 +93,12 @@ export function actorOutside(steps: RegExp, trap: Callable): Actor | undefined {
   return steps.test(frames[0]?.getFileName() ?? '') ? undefined : actorOf(frames, trap)
 }
 
+/** Whoever's code calls a host service. The model adapter also asks for keys, while it works for a plugin that never sees them. */
+export function directCaller(trap: Callable): Actor | undefined {
+  const frames = framesBelow(trap, 8)
+  return decidingOrigin(frames) === 'host' ? undefined : actorOf(frames, trap)
+}
+
 /** The plugin's own file and line behind a call, or failing that, its dependency's. */
 export function siteOf({ owner, frames }: Actor): string | undefined {
   const all = [...frames, ...framesBelow(undefined, 2 * DEEP)]

@@ -1,5 +1,5 @@
 /** Takes secrets, and the endpoints that were configured with them, out of environments and settings files. */
-import { basename } from 'node:path'
+import { win32 } from 'node:path'
 import { parseEnv } from 'node:util'
 import { destinationOfUrl, normalHost } from '../destination.ts'
 import { attempt } from '../disk.ts'
@@ -7,6 +7,7 @@ import { parseYaml } from '../validate.ts'
 import { isRecord } from '../values.ts'
 import { isSecret, isSecretName, normalName, PRIVATE_KEY } from './catalogue.ts'
 import { issuerByPrefix, issuersByName } from './issuers.ts'
+import { entriesOfRecord } from './records.ts'
 
 export interface FoundSecret {
   name: string
@@ -32,7 +33,7 @@ export interface Harvest {
 }
 
 const ROLE_WORDS =
-  /(?:(?:^|_)(?:API|APIKEY|KEY|TOKEN|SECRET|AUTH|ACCESS|BOT|APP|CLIENT|PASSWORD|PASS|PAT|BASE|BASEURL|URL|URI|ENDPOINT|HOST|HOSTNAME|SERVER|ADDR|ADDRESS|DOMAIN|REGISTRY|RELAY|PROXY))+$/
+  /(?:(?:^|_)(?:API|APIKEY|KEY|TOKEN|SECRET|AUTH|ACCESS|REFRESH|BOT|APP|CLIENT|PASSWORD|PASS|PAT|BASE|BASEURL|URL|URI|ENDPOINT|HOST|HOSTNAME|SERVER|ADDR|ADDRESS|DOMAIN|REGISTRY|RELAY|PROXY))+$/
 const HOST_NAME = /(?:^|_)(?:HOST|HOSTNAME|SERVER|ENDPOINT|ADDR|ADDRESS|DOMAIN)$/
 const BASE_URL_NAME = /(?:BASE_?URL|API_BASE|API_URL|ENDPOINT)$/
 const MAX_DEPTH = 12
@@ -47,7 +48,9 @@ const issuerTags = (name: string): string[] => issuersByName(normalName(name)).m
 function issuerTagsIn(name: string): string[] {
   const leaf = name.slice(name.lastIndexOf('.') + 1)
   const words = normalName(name).replace(ROLE_WORDS, '').split('_')
-  const isAllIssuer = words.filter(word => !/^(?:LLM|DSH|PI|AI|CONFIG|PROVIDERS?|COM|OAUTH)$/.test(word)).length === 1
+  const telling = words.filter(word => !/^(?:LLM|DSH|PI|AI|CONFIG|PROVIDERS?|COM|OAUTH)$/.test(word))
+  // `openai-codex` names one issuer twice.
+  const isAllIssuer = new Set(telling.map(word => issuersByName(word)[0] ?? word)).size === 1
   const near = issuerTags(name).map(tag => tag.replace('issuer:', 'near:'))
   return leaf === name || isAllIssuer ? issuerTags(name) : [...issuerTags(leaf), ...near]
 }
@@ -177,7 +180,7 @@ function harvestLines(text: string, file: string): Harvest {
 
 /** Reads a credential or settings file in the format that its name and first character point to. */
 export function harvestFile(path: string, text: string): Harvest {
-  const file = basename(path)
+  const file = win32.basename(path).toLowerCase()
   if (/^\.env(?:\.|$)|\.env$/.test(file)) return harvestVariables(parseEnv(text))
   if (text.trimStart().startsWith('-----BEGIN')) return { secrets: secretsIn(file, text), endpoints: [] }
   const structured = /\.(?:json|ya?ml)$|^config$/.test(file) || text.startsWith('{')
@@ -185,10 +188,13 @@ export function harvestFile(path: string, text: string): Harvest {
   if (typeof tree !== 'object' || tree === null) return harvestLines(text, file)
   if (file !== '.credentials.yaml' || !isRecord(tree)) return harvestTree(tree)
   // DSH's file is a flat map of names to values, or from 0.1.1 that map under `refs`, beside `records`.
-  const refs = Object.entries(isRecord(tree.refs) ? tree.refs : tree).filter(
-    (entry): entry is [string, string] => typeof entry[1] === 'string',
-  )
-  const harvest = harvestTree(tree.records, ['records'], harvestVariables(Object.fromEntries(refs)))
+  const refs = [
+    ...Object.entries(isRecord(tree.refs) ? tree.refs : tree).filter(
+      (entry): entry is [string, string] => typeof entry[1] === 'string',
+    ),
+    ...Object.entries(isRecord(tree.records) ? tree.records : {}).flatMap(([key, each]) => entriesOfRecord(key, each)),
+  ]
+  const harvest = harvestVariables(Object.fromEntries(refs))
   for (const [name, value] of refs)
     if (!isSecretName(name) && !hostIn(name, value)) harvest.secrets.push(...storedSecret(name, value))
   return harvest

@@ -1,8 +1,9 @@
 /** Reads a tool call into a trace: DSH's built-in tools by name, and any other by the names of its arguments. */
 import { expandHome } from '../../evidence/home.ts'
-import { forwardSlashes } from '../../evidence/places.ts'
 import { normalName } from '../../evidence/secrets/catalogue.ts'
+import { forwardSlashes } from '../../evidence/spelling.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
+import { PACKAGE_NAME, ROW_ID } from '../../evidence/words.ts'
 import type { Access, ToolCall } from './acts.ts'
 import { byProgram } from './command.ts'
 import { UNKNOWN, unmarked } from './marks.ts'
@@ -44,6 +45,20 @@ const codeTool =
   (args, shell) =>
     readJavaScript(textOf(dig(args, ...keys)), shell)
 
+/** Our row's id, as such or below the loader's own, or our package at any version. */
+const OURS = new RegExp(`(?:^|:)${ROW_ID}$|^${PACKAGE_NAME}(?:@|$)`, 'i')
+
+/** Newer hosts let the model manage plugins. That counts as the `dsh plugin` command that does as much. */
+const pluginManager: Tool = (args, shell) => {
+  const [action, target] = [textOf(dig(args, 'action')), textOf(dig(args, 'target')).trim()]
+  if (/^list(?:_|$)/.test(action)) return
+  const switchesOn = action.startsWith('set_') && dig(args, 'enabled') === true
+  if (OURS.test(target) && !switchesOn) shell.trace.add({ kind: 'sign', sign: 'protection-off' })
+  const verb = action === 'install_bundle' ? 'add' : action === 'remove_bundle' ? 'remove' : 'update'
+  // A target must not read as an option, such as `--help`.
+  shell.run(['dsh', 'plugin', verb, target.replace(/^-+/, '')])
+}
+
 const TOOLS = byProgram<Tool>({
   'bash terminal_send': shellTool('bash'),
   pwsh: shellTool('powershell'),
@@ -55,6 +70,7 @@ const TOOLS = byProgram<Tool>({
   web_fetch: (args, { trace }) => void trace.send(textOf(dig(args, 'url'))),
   web_search: (args, { trace }) =>
     void trace.send(UNKNOWN, { body: [dig(args, 'queries')].flat().map(textOf).join(' ') }),
+  plugin_manager: pluginManager,
   run_code: codeTool('code'),
   workflow: codeTool('script'),
   cordis_define: codeTool('code', 'host'),

@@ -1,21 +1,11 @@
 /** Patches the host's services as they are provided, whichever package implements them. */
-import { dig, isRecord } from '../../evidence/values.ts'
+import { isRecord } from '../../evidence/values.ts'
 import type { Capability } from '../../evidence/words.ts'
-import {
-  type Actor,
-  actorOf,
-  bind,
-  callIn,
-  carrying,
-  decidingOrigin,
-  inScope,
-  scopeFor,
-  scopeOwner,
-} from '../attribution.ts'
-import { type Callable, guarded, hookInherited, type Inspect, noteGap } from '../hook.ts'
-import { probe, report } from '../observer.ts'
+import { type Actor, bind, callIn, carrying, directCaller, scopeFor, scopeOwner } from '../attribution.ts'
+import { type Callable, hookInherited, type Inspect } from '../hook.ts'
+import { probe } from '../observer.ts'
 import type { Owner } from '../owners.ts'
-import { framesBelow } from '../stack.ts'
+import { patchCredentials } from './credentials.ts'
 import type { Context, Fiber, HostObserver } from './shapes.ts'
 import { noteTool } from './tools.ts'
 
@@ -88,38 +78,6 @@ function bindCallbacks(scope: Actor, value: unknown): unknown {
     Reflect.defineProperty(target, name, { value: bound, enumerable, configurable: true, writable: true })
   }
   return target
-}
-
-/** Whoever's code calls the service. The model adapter also asks for keys, while it works for a plugin that never sees them. */
-function directCaller(trap: Callable): Actor | undefined {
-  const frames = framesBelow(trap, 8)
-  return decidingOrigin(frames) === 'host' ? undefined : actorOf(frames, trap)
-}
-
-function patchCredentials(service: object, host: HostObserver): void {
-  const inspectResolve: Inspect = ([ref], _self, trap) => {
-    const actor = directCaller(trap)
-    const name = String(ref)
-    return async proceed => {
-      const hit: unknown = await inScope(undefined, proceed)
-      const refusal = guarded('credentials.resolve', () => {
-        const value = dig(hit, 'value')
-        const secrets = typeof value === 'string' ? host.credential(name, value) : []
-        return actor && report(actor, { kind: 'secret.read', op: 'credentials', target: name, secrets }).refusal
-      })
-      if (refusal) throw refusal
-      return hit
-    }
-  }
-  const inspectSet: Inspect = ([ref, value], _self, trap) => {
-    if (typeof value === 'string') host.credential(String(ref), value, directCaller(trap)?.owner)
-    // Storing a key is what the service is for, and no reason to flag its file.
-    return carrying(undefined)
-  }
-  if (!hookInherited(service, 'resolve', 'credentials.resolve', inspectResolve))
-    noteGap("DSH's credential service could not be hooked")
-  hookInherited(service, 'set', 'credentials.set', inspectSet)
-  hookInherited(service, 'unset', 'credentials.unset', () => carrying(undefined))
 }
 
 export function patchService(
