@@ -1,7 +1,8 @@
+import { join } from 'node:path'
 import { isRecord } from '../../evidence/values.ts'
 import { actorAt } from '../attribution.ts'
 import { reportCommand, variablesOf } from '../commands.ts'
-import { fileInspector } from '../files.ts'
+import { fileInspector, type FileSink } from '../files.ts'
 import { forgetPaths } from '../folders.ts'
 import { hook, type Inspect, requireHook, throwing } from '../hook.ts'
 import { probe, report } from '../observer.ts'
@@ -41,6 +42,15 @@ const inspectExecve: Inspect = (args, _self, trap) => {
   return undefined
 }
 
+/** Node writes a diagnostic report natively, and it holds the whole environment. */
+const WRITES_REPORT: FileSink = {
+  op: 'writeReport',
+  touches: ([given]) => {
+    const name = typeof given === 'string' ? given : process.report.filename
+    return /^(?:std(?:out|err))?$/.test(name) ? [] : [{ access: 'write', path: join(process.report.directory, name) }]
+  },
+}
+
 export function hookProcess(): void {
   requireHook(process, 'binding', 'process.binding', inspectBinding)
   requireHook(process, 'dlopen', 'process.dlopen', inspectAddon)
@@ -51,6 +61,7 @@ export function hookProcess(): void {
     throwing,
   )
   hook(process, 'loadEnvFile', 'process.loadEnvFile', loadsEnv)
+  hook(process.report, 'writeReport', 'process.report.writeReport', fileInspector(WRITES_REPORT, true, throwing))
   hook(process, 'chdir', 'process.chdir', forgetPaths)
   // These end the process with no `exit` event.
   hook(

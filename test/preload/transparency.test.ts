@@ -215,14 +215,15 @@ test("what a plugin can reach of the probe only reads, and the probe's stack rea
     Object.defineProperty(Error, 'prepareStackTrace', { value: () => [], writable: false })
     Error.stackTraceLimit = 0
     env.STAKEOUT_MODE = 'off'
-    const reached = [Object.keys(probe), Object.keys(runtime), runtime.start({ late: true }) === probe, Reflect.set(globalThis, key, {}), Reflect.set(probe, 'flush', 0)]
+    const reached = [Object.keys(probe), Object.keys(runtime), runtime.start({ late: true }) === probe, Reflect.set(globalThis, key, {}), Reflect.set(probe, 'flush', 0), Boolean(probe.insider())]
     probe.hello()
     fs.existsSync('still-seen')
     return [...reached, JSON.stringify([probe.status(), probe.findings()]).includes(env.DEEPSEEK_API_KEY)]`)
   assert.deepEqual(value, [
-    ['run', 'state', 'role', 'status', 'findings', 'flush', 'hello'],
+    ['insider', 'run', 'state', 'role', 'status', 'findings', 'flush', 'hello'],
     ['start'],
     true,
+    false,
     false,
     false,
     false,

@@ -357,6 +357,7 @@ const PROCESSES = [
   ],
   ['vm', "vm.runInNewContext('fs.readFileSync(a)', { fs, a }, 'made.js')", ['code.eval made.js', READ]],
   ['vm.Script', "assert.equal(new vm.Script('1 + 1').runInThisContext(), 2)", 'code.eval vm.Script'],
+  ['a diagnostic report', 'process.report.excludeNetwork = true; process.report.writeReport(b)', CREATE],
   ["process.binding('constants')", "assert.ok(process.binding('constants').fs)", []],
 ]
 
