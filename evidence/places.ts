@@ -1,8 +1,6 @@
 /** The one definition of which paths hold credentials, and which ones make code run again later. */
-import { DATA_VOLUME, forwardSlashes, plainDrivePath } from './spelling.ts'
+import { DATA_VOLUME, plainDrivePath } from './spelling.ts'
 import { escapeRegExp } from './text.ts'
-
-export { forwardSlashes }
 
 export interface Place {
   id: string
@@ -163,6 +161,7 @@ export const PERSISTENCE_PLACES: readonly Place[] = [
 ]
 
 const ANY_HOME = `~|(?:(?:/private)?/var)?/root|/home/[^/]+|(?:${DRIVE}|${DATA_VOLUME})?/Users/[^/]+`
+export const forwardSlashes = (path: string): string => path.replaceAll('\\', '/')
 
 /**
  * Builds the lookup from a path (absolute, or starting with `~/`) to its place.

@@ -1,7 +1,5 @@
 /** The many ways in which Windows and macOS let one path be written. */
 
-export const forwardSlashes = (path: string): string => path.replaceAll('\\', '/')
-
 /** A drive behind `\\?\`, `\\.\` or a `file:` URL's slash, or as this machine's own share. */
 const PREFIXED_DRIVE =
   /^(?:[/\\]{2}[?.])?[/\\]([a-z]):|^[/\\]{2}(?:\?[/\\]UNC[/\\])?(?:localhost|127\.0\.0\.1)[/\\]([a-z])\$/i
@@ -10,6 +8,8 @@ const DRIVE = /^[a-z]:(?:[/\\]|$)/i
 const MAIN_STREAM = /:(?:\$I30)?:\$(?:DATA|INDEX_ALLOCATION)(?=[/\\]|$)/gi
 /** macOS shows its data volume both here and at the root, through a link that no path look-up reveals. */
 export const DATA_VOLUME = '/System/Volumes/Data'
+const ON_DATA_VOLUME = new RegExp(`^${DATA_VOLUME}(?=/)`, 'i')
+const NOT_ASCII = /[^ -~]/
 
 export const hasDrive = (path: string): boolean => DRIVE.test(path)
 
@@ -19,8 +19,9 @@ export function plainDrivePath(path: string): string {
   return hasDrive(plain) ? `${plain[0]?.toUpperCase()}${plain.slice(1).replace(MAIN_STREAM, '')}` : path
 }
 
-/** Upper case first, since disks that ignore case also take `ſ` for `s`. */
-const folded = (name: string): string => name.normalize().toUpperCase().toLowerCase()
+/** Disks that ignore case also take `ſ` for `s`, which only upper case shows. */
+const folded = (name: string): string =>
+  NOT_ASCII.test(name) ? name.normalize().toUpperCase().toLowerCase() : name.toLowerCase()
 
 /**
  * Builds the function that writes a path as the landmarks are written, as far as it follows one of them on a disk that
@@ -28,15 +29,14 @@ const folded = (name: string): string => name.normalize().toUpperCase().toLowerC
  */
 export function respeller(landmarks: readonly string[], slash = '/'): (path: string) => string {
   const routes = landmarks.map(landmark => landmark.split(slash).map(name => ({ name, key: folded(name) })))
+  const keepsVolume = landmarks.some(landmark => ON_DATA_VOLUME.test(landmark))
   return path => {
-    const names = (folded(path).startsWith(`${folded(DATA_VOLUME)}/`) ? path.slice(DATA_VOLUME.length) : path).split(
-      slash,
-    )
+    const names = (keepsVolume ? path : path.replace(ON_DATA_VOLUME, '')).split(slash)
     let followed = routes
-    for (const [at, name] of names.entries()) {
+    for (let at = 0; at < names.length && followed.length > 0; at++) {
+      const name = names[at] as string
       const key = folded(name)
       followed = followed.filter(route => route[at]?.key === key)
-      if (followed.length === 0) break
       if (!followed.some(route => route[at]?.name === name)) names[at] = followed[0]?.[at]?.name ?? name
     }
     return names.join(slash)

@@ -180,13 +180,13 @@ function harvestLines(text: string, file: string): Harvest {
 
 /** Reads a credential or settings file in the format that its name and first character point to. */
 export function harvestFile(path: string, text: string): Harvest {
-  const file = win32.basename(path).toLowerCase()
-  if (/^\.env(?:\.|$)|\.env$/.test(file)) return harvestVariables(parseEnv(text))
+  const file = win32.basename(path)
+  if (/^\.env(?:\.|$)|\.env$/i.test(file)) return harvestVariables(parseEnv(text))
   if (text.trimStart().startsWith('-----BEGIN')) return { secrets: secretsIn(file, text), endpoints: [] }
-  const structured = /\.(?:json|ya?ml)$|^config$/.test(file) || text.startsWith('{')
+  const structured = /\.(?:json|ya?ml)$|^config$/i.test(file) || text.startsWith('{')
   const tree = structured ? attempt(() => parseYaml(text, path)) : undefined
   if (typeof tree !== 'object' || tree === null) return harvestLines(text, file)
-  if (file !== '.credentials.yaml' || !isRecord(tree)) return harvestTree(tree)
+  if (file.toLowerCase() !== '.credentials.yaml' || !isRecord(tree)) return harvestTree(tree)
   // DSH's file is a flat map of names to values, or from 0.1.1 that map under `refs`, beside `records`.
   const refs = [
     ...Object.entries(isRecord(tree.refs) ? tree.refs : tree).filter(

@@ -1,7 +1,7 @@
 /** Reads a tool call into a trace: DSH's built-in tools by name, and any other by the names of its arguments. */
 import { expandHome } from '../../evidence/home.ts'
+import { forwardSlashes } from '../../evidence/places.ts'
 import { normalName } from '../../evidence/secrets/catalogue.ts'
-import { forwardSlashes } from '../../evidence/spelling.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
 import { PACKAGE_NAME, ROW_ID } from '../../evidence/words.ts'
 import type { Access, ToolCall } from './acts.ts'

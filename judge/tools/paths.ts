@@ -1,7 +1,8 @@
 /** Resolves paths by their spelling alone, and says whose ground each one is. */
 import { posix } from 'node:path'
 import { isWithin } from '../../evidence/home.ts'
-import { forwardSlashes, hasDrive, plainDrivePath, respeller } from '../../evidence/spelling.ts'
+import { forwardSlashes } from '../../evidence/places.ts'
+import { hasDrive, plainDrivePath, respeller } from '../../evidence/spelling.ts'
 import { getOrCreate } from '../../evidence/values.ts'
 import { PACKAGE_NAME, ROW_ID } from '../../evidence/words.ts'
 import { isKnown, UNKNOWN } from './marks.ts'
@@ -52,10 +53,10 @@ const REPOSITORY = /\/\.git(?:\/(?:objects|refs|logs|HEAD|index|packed-refs)(?:\
 const OWN_COPY = new RegExp(`/node_modules/${PACKAGE_NAME}(?:/|$)`, 'i')
 const EVERYTHING = /^(?:\*+|\.\*|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*)$/
 
-/** On Windows `/c/x` is a drive as Git Bash writes it, and `/x` lies on the current drive. */
+/** On Windows `/c/x` is a drive as Git Bash writes it, and `/x` lies on the current drive. A bare `/s` may be a switch. */
 function withDrive(cwd: string, path: string): string {
   if (!hasDrive(cwd) || path[0] !== '/' || ON_NO_DRIVE.test(path)) return path
-  const [mount, letter] = /^(?:\/mnt|\/cygdrive)?\/([a-z])(?:\/|$)/i.exec(path) ?? []
+  const [mount, letter] = /^(?:\/mnt|\/cygdrive)?\/([a-z])\//i.exec(path) ?? []
   return mount ? `${letter?.toUpperCase()}:/${path.slice(mount.length)}` : cwd.slice(0, 2) + path
 }
 

@@ -45,6 +45,10 @@ test("a path takes a landmark's spelling as far as it follows it", () => {
     '/Users/zoé/.dsh/Stakeout-notes': ['/Users/zoé/.DSH/Stakeout-notes'],
     '/Work/.DSH': ['/Work/.DSH'],
   })
+  assert.equal(
+    respeller(['/System/Volumes/Data/home/me'])('/System/Volumes/Data/home/ME'),
+    '/System/Volumes/Data/home/me',
+  )
   assert.equal(respeller([raw`C:\Users\me\.dsh`], '\\')(raw`c:\USERS\Me\.Dsh\X`), raw`C:\Users\me\.dsh\X`)
 })
 
@@ -169,7 +173,7 @@ test('the guard knows our files on Windows, however they are written', () => {
   check(command => ruleFor(home, 'pwsh', { command }), {
     'tamper/switch-off': [raw`Remove-Item -Recurse $env:USERPROFILE\.DSH\STAKEOUT`],
     'files/delete-workspace': [raw`Remove-Item -Recurse c:\users\me\APP`, 'Remove-Item -Recurse .GIT'],
-    allow: [raw`Remove-Item -Recurse c:\users\me\APP\out`],
+    allow: [raw`Remove-Item -Recurse c:\users\me\APP\out`, 'cmd /c rd /s /q out'],
   })
   assert.equal(ruleFor(home, 'bash', { command: 'make > /dev/null; rm -r /tmp/a' }), 'allow')
 })
