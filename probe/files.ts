@@ -5,7 +5,7 @@ import { type Actor, actorOf, attribution, scopeOwner } from './attribution.ts'
 import { forgetPaths, pathGeneration } from './folders.ts'
 import type { Callable, Inspect, Plan } from './hook.ts'
 import { probe, type Refusal, report, reportStep } from './observer.ts'
-import { isOwnCode, originOf, type Owner } from './owners.ts'
+import { isOwnCode, type Owner, pathOfScript } from './owners.ts'
 import { absolute, followLinks, pathText } from './paths.ts'
 import type { Slot } from './ring.ts'
 import { type Frames, framesBelow } from './stack.ts'
@@ -98,7 +98,7 @@ function reportTouch(actor: Actor, activity: FileActivity, implied: boolean): { 
   const caller = actor.frames[0]?.getFileName() ?? ''
   if (activity.kind === 'fs.read') {
     if (isOwnCode(activity.target)) return {}
-    if (originOf(caller) === 'self' && isWithin(fileWatch.stateDir, activity.target)) return {}
+    if (isWithin(fileWatch.stateDir, activity.target) && isOwnCode(pathOfScript(caller))) return {}
   }
   if (!implied && !isNodeStep(activity.op, actor.frames)) return report(actor, activity)
   if (!probe.observer.watches(activity)) return {}
