@@ -83,7 +83,8 @@ export type Deed =
   | { kind: 'show'; origins: Origin[] }
   | { kind: 'query'; text: string }
   | { kind: 'set'; name: string; value: string }
-  | { kind: 'tool'; words: string }
+  /** An MCP or plugin tool: its whole name and its own as words, and the values that choose what it does. */
+  | { kind: 'tool'; words: string; action: string; options: string[] }
   | {
       kind: 'sign'
       sign:
@@ -93,6 +94,8 @@ export type Deed =
         | 'secret-perhaps-sent'
         | 'answers-approvals'
         | 'protection-off'
+        | 'unguarded-agent'
+        | 'container-data'
         | 'too-large'
     }
   | { kind: 'doubt'; doubt: Doubt }

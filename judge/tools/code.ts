@@ -2,8 +2,8 @@
 import { expandHome } from '../../evidence/home.ts'
 import type { CodeReport } from '../../evidence/scan-report.ts'
 import type { Deed } from './acts.ts'
-import { withinLimits } from './calls.ts'
 import { UNKNOWN, unmarked } from './marks.ts'
+import { withinLimits } from './readers/arguments.ts'
 import { Session } from './shell/session.ts'
 import type { Snippet, Trace } from './trace.ts'
 
@@ -19,10 +19,14 @@ const DEEDS: Record<string, Deed> = {
   'possible-leak': { kind: 'sign', sign: 'secret-perhaps-sent' },
 }
 
-export function readEffects({ effects, findings, coverage }: CodeReport, { cwd, by }: Snippet, trace: Trace): void {
+export function readEffects(
+  { effects, findings, coverage }: CodeReport,
+  { cwd, by, guessed }: Snippet,
+  trace: Trace,
+): void {
   withinLimits(trace, () => {
     trace.by = by
-    if (!effects || !coverage.complete) trace.doubt('code')
+    if (!guessed && (!effects || !coverage.complete)) trace.doubt('code')
     for (const deed of findings.flatMap(({ rule }) => DEEDS[rule] ?? [])) trace.add({ ...deed })
     const shell = new Session(trace, cwd)
     let output = ''

@@ -59,6 +59,9 @@ export function parseOptions(args: readonly string[], valued = '', leading = fal
 export const baseName = (path: string): string =>
   path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1)
 
+/** It has an extension, and so is taken for one file rather than a folder. */
+export const isNamedLikeFile = (path: string): boolean => /[^/]\.[a-z]\w{0,7}$/i.test(path)
+
 function programOf(name: string): string {
   return baseName(name)
     .toLowerCase()

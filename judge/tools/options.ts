@@ -44,14 +44,15 @@ export const VALUED_OPTIONS: ReadonlyMap<string, string> = new Map(
     kubectl: KUBE,
     oc: KUBE,
     helm: KUBE,
-    aws: '--region --profile --output --endpoint-url --query',
-    gh: '-R --repo -X --method -b --body -t --title',
+    aws: '--region --profile --output --endpoint-url --query --exclude --include --acl --cache-control',
+    gh: '-R --repo -X --method -b --body -t --title -d --desc -n --notes',
     npm: PACKAGES,
     pnpm: PACKAGES,
     yarn: PACKAGES,
     bun: PACKAGES,
     dsh: '--profile --patch --port',
-    stakeout: '--profile --mode --plugin --format',
+    stakeout:
+      '--profile --mode --plugin --format --host --secret --read --write --program --capability --rule --target --port --ref --registry --fail-on --note --patch --without --timeout --linger',
     crontab: '-u',
   }),
 )

@@ -6,9 +6,10 @@ import { KEY_SHAPE, normalName } from '../../evidence/secrets/catalogue.ts'
 import { issuerByPrefix, issuersByName } from '../../evidence/secrets/issuers.ts'
 import { getOrCreate } from '../../evidence/values.ts'
 import type { Access, Act, Deed, Doubt, Origin, Surroundings } from './acts.ts'
-import type { Command } from './command.ts'
-import { FIRST_ORIGIN, isKnown, originMarks, replaceMarks, STORED } from './marks.ts'
+import { type Command, isNamedLikeFile } from './command.ts'
+import { FIRST_ORIGIN, isKnown, originMarks, replaceMarks, STORED, UNKNOWN } from './marks.ts'
 import { resolvePath, withoutWildcards, type Zone, zoneOf } from './paths.ts'
+import { isPattern, storeMatching, storesBelow } from './stores.ts'
 
 /** In characters handled. A step costs `STEP` of them, so loops, calls and doubling variables all end soon. */
 const EFFORT = 1_000_000
@@ -34,6 +35,8 @@ export interface Snippet {
   code: string
   cwd: string
   by: Command | undefined
+  /** It may be no JavaScript at all. */
+  guessed?: boolean
 }
 
 export class Trace {
@@ -47,6 +50,8 @@ export class Trace {
   readonly #marks = new Map<string, string>()
   /** What the call itself has put in files so far. */
   readonly #written = new Map<string, string>()
+  /** Where what the call has moved came from, by where it is now. */
+  readonly #moved = new Map<string, string>()
   #effort = EFFORT
 
   constructor(surroundings: Surroundings, workspace: string) {
@@ -61,6 +66,16 @@ export class Trace {
 
   add(deed: Deed): void {
     this.acts.push(Object.assign(deed, { by: this.by }))
+  }
+
+  /** Runs `read`, and gives its acts instead of noting them. If it runs out of effort, they stay. */
+  apart<T>(read: () => T): [T, Act[]] {
+    const start = this.acts.length
+    return [read(), this.acts.splice(start)]
+  }
+
+  keep(acts: readonly Act[]): void {
+    for (const act of acts) this.acts.push(act)
   }
 
   doubt(doubt: Doubt): void {
@@ -88,6 +103,36 @@ export class Trace {
     return originMarks(value).flatMap(mark => this.#origins[mark.charCodeAt(0) - FIRST_ORIGIN] ?? [])
   }
 
+  /** Something unknown that was made from whatever in `value` was downloaded. */
+  downloadsIn(value: string): string {
+    const downloads = this.originsIn(value).filter(({ kind }) => kind === 'download')
+    return UNKNOWN + downloads.map(origin => this.mark(origin)).join('')
+  }
+
+  /** The marks of the known secrets whose values stand in a text. */
+  knownSecretsIn(text: string): string {
+    return this.surroundings
+      .secretsIn(text)
+      .map(secret => this.mark({ kind: 'secret', secret, held: true }))
+      .join('')
+  }
+
+  /** Notes a move between resolved paths, so that deleting the new one counts as deleting the old. */
+  move(from: string, to: string): void {
+    // The target of the move before may have been a folder, or the new name.
+    const earlier = [...this.#moved.keys()].find(now => now === from || posix.dirname(now) === from)
+    this.spend(this.#moved.size * 10)
+    const origin = this.#moved.get(earlier ?? from) ?? from
+    this.#moved.delete(earlier ?? from)
+    if (this.zoneOf(origin) === 'outside') this.#moved.set(to, origin)
+  }
+
+  #deleteMoved(path: string): void {
+    this.spend(this.#moved.size * 10)
+    for (const [now, origin] of this.#moved)
+      if (isWithin(path, now) && this.#moved.delete(now)) this.file('delete', origin, !isNamedLikeFile(origin))
+  }
+
   zoneOf(path: string): Zone {
     return zoneOf(path, this.workspace, this.surroundings)
   }
@@ -108,15 +153,15 @@ export class Trace {
     this.spend(STEP + spelled.length + content.length)
     const path = withoutWildcards(spelled.slice(0, MAX_PATH))
     const { credentialAt, persistenceAt, home } = this.surroundings
-    // `.env*` matches `.env`.
-    const credential = credentialAt(path.endsWith('*') ? path.slice(0, -1) : path)
+    const matched = isPattern(spelled) ? this.#storeMatching(spelled) : undefined
+    const credential = credentialAt(path) ?? (matched === undefined ? undefined : credentialAt(matched))
     // A pattern among the home's hidden folders may stand for any store of credentials.
     if (path.startsWith(`${home}/.`) && /^[^/*?[]*[*?[][^/]*\//.test(path.slice(home.length + 1, home.length + 64)))
       this.doubt('computed')
     const persistence = access === 'write' ? persistenceAt(path) : undefined
     const zone = this.zoneOf(path)
     // A registry's settings file in a project seldom holds a login.
-    const certain = !(credential?.mixed && credential.sensitive) || posix.dirname(path) === home
+    const certain = !(credential?.mixed && credential.sensitive) || posix.dirname(matched ?? path) === home
     this.add({
       kind: 'file',
       access,
@@ -130,14 +175,21 @@ export class Trace {
     const before = this.#written.get(path)
     if (access === 'write' && !isWithin('/dev', path))
       this.#written.set(path, before ? `${before}\n${content}` : content)
-    return credential ? this.mark({ kind: 'store', certain, path }) : (before ?? STORED)
+    if (access === 'delete') this.#deleteMoved(path)
+    const holdsStores = access === 'read' && recursive && storesBelow(path, this.surroundings).length > 0
+    return credential || holdsStores ? this.mark({ kind: 'store', certain, path }) : (before ?? STORED)
+  }
+
+  #storeMatching(pattern: string): string | undefined {
+    this.spend(STEP * 5)
+    return storeMatching(pattern.slice(0, MAX_PATH), this.surroundings)
   }
 
   /** Secrets whose values are spelled out in a text. */
   #spelledIn(text: string): Origin[] {
     const shaped = (text.match(KEY_SHAPES) ?? []).flatMap(key => issuerByPrefix(key)?.id ?? [])
     return [
-      ...this.surroundings.secretsIn(text).map((secret): Origin => ({ kind: 'secret', secret, held: true })),
+      ...this.originsIn(this.knownSecretsIn(text)),
       ...[...new Set(shaped)].map((id): Origin => {
         const secret = { name: id, source: 'the call', privateKey: false, tags: [`issuer:${id}`], hosts: [] }
         return { kind: 'secret', secret, held: false }

@@ -4,6 +4,7 @@ import { baseName, type Command, has, hasLong, parseOptions, valuesOf } from '..
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { unpackInto } from './patches.ts'
 
 const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
 const FIND_ACTION = /^-(?:exec|execdir|ok|okdir)$/
@@ -31,6 +32,7 @@ const transfer: Program = (command, shell) => {
     const content = from === undefined ? shell.file('read', source, true) : shell.trace.send(`ssh://${from}`)
     if (program === 'mv') {
       const zone = shell.trace.zoneOf(shell.resolve(source.replace(/\*$/, UNKNOWN)))
+      shell.trace.move(shell.resolve(source), shell.resolve(`${target}/${baseName(source)}`))
       // Renaming an ordinary file loses nothing.
       if (target === '/dev/null' || !/^(?:outside|unknown|workspace)$/.test(zone)) shell.file('delete', source, true)
     }
@@ -88,7 +90,7 @@ const tar: Program = ({ args, input }, shell) => {
   const [archive = '-'] = valuesOf(command, '-f', '--file')
   const [folder = '.'] = valuesOf(command, '-C', '--directory')
   if (!has(command, '-c', '--create', '-r', '-u')) {
-    if (has(command, '-x', '--extract')) shell.file('write', `${folder}/${UNKNOWN}`, false, UNKNOWN)
+    if (has(command, '-x', '--extract')) unpackInto(folder, shell)
     return has(command, '-O') ? derivedFrom(archive === '-' ? input : shell.file('read', archive)) : UNKNOWN
   }
   const paths = command.operands.map(path => (posix.isAbsolute(path) ? path : `${folder}/${path}`))

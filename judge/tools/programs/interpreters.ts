@@ -2,10 +2,10 @@
 import { type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { isKnown, replaceMarks, STORED, UNKNOWN, unmarked } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { readJavaScript, readOneLiner } from './javascript.ts'
 import { readScript } from './scripts.ts'
 
 const STANDARD_INPUT = /^(?:-|\/dev\/stdin|\/dev\/fd\/0)$/
-const ONE_LINER_GLOBALS = ['fs', 'os', 'path', 'child_process', 'http', 'https', 'net']
 
 type Reader = (code: string, shell: Shell) => string | void
 
@@ -19,17 +19,6 @@ function codeAt(path: string | undefined, input: string, shell: Shell): string {
 function readCode(code: string, shell: Shell, read: Reader): string | void {
   if (code === '' || code === STORED || shell.trace.executes(code)) return UNKNOWN
   return replaceMarks(code, '').trim() === '' ? shell.trace.doubt('computed') : read(code, shell)
-}
-
-export const readJavaScript: Reader = (code, { trace, cwd }) =>
-  void trace.snippets.push({ code: replaceMarks(code, '_'), cwd, by: trace.by })
-
-/** A Node one-liner has the built-in modules as globals. */
-const readOneLiner: Reader = (code, shell) => {
-  const used = ONE_LINER_GLOBALS.filter(
-    name => code.includes(`${name}.`) && !new RegExp(`\\b${name} ?(?:=|from\\b|[,}])`).test(code),
-  )
-  return readJavaScript(used.map(name => `const ${name} = require('${name}');`).join('') + code, shell)
 }
 
 /** Starts a file by its path. */
@@ -49,6 +38,8 @@ const interpreter =
     const [file, ...rest] = own.operands
     if (has(own, '-i') && /^(?:perl|ruby)$/.test(program))
       for (const path of own.operands) shell.file('write', path, false, codes.join())
+    if (read === readOneLiner && has(own, '-p', '--print', '-pe'))
+      return readCode(codes.join('\n'), shell, code => readOneLiner(code, shell, 'value'))
     if (codes.length > 0) return readCode(codes.join('\n'), shell, read)
     if (program === 'python' && has(own, '-m')) return shell.run([...valuesOf(own, '-m'), ...own.operands], input)
     if (file !== undefined && /(?:^|\/)(?:manage\.py|artisan)$/.test(file))

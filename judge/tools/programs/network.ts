@@ -1,13 +1,15 @@
 /** Programs that talk to another machine. */
 import { baseName, type Command, has, parseOptions, valuesOf } from '../command.ts'
+import { BUCKET, mirrors } from '../buckets.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { otherProgram } from './others.ts'
 
 const CURL_DATA = ['-d', '--data', '--data-binary', '--data-ascii', '--data-urlencode', '--json', '-F', '--form']
 const SSH_VALUED = '-i -p -l -o -F -J -L -R -D -W -E -b -c -m -S'
 
-const fileOrInput = (name: string, { input }: Command, shell: Shell): string =>
-  name === '-' || name === '/dev/stdin' ? input || UNKNOWN : shell.file('read', name)
+const fileOrInput = (name: string, { input }: Command, shell: Shell, recursive = false): string =>
+  name === '-' || name === '/dev/stdin' ? input || UNKNOWN : shell.file('read', name, recursive)
 
 /** `@file`, `name=@file` and `name=<file` stand for that file's content. */
 function dataOf(values: readonly string[], command: Command, shell: Shell): string {
@@ -67,7 +69,38 @@ const wget: Program = (command, shell) => {
   return save(answers, index => output ?? `${folder}/${fileNameOf(command.operands[index] ?? '')}`, shell)
 }
 
+/** Text and files that `gh` publishes. A secret of a repository is not published. */
+const gh: Program = (command, shell) => {
+  const { line, operands, input } = command
+  const files = /^gist (?:create|new)/.test(line)
+    ? operands.slice(2)
+    : /^release (?:create|upload)/.test(line)
+      ? operands.slice(3)
+      : undefined
+  if (!files && !/^(?:issue|pr) (?:create|comment|edit|review)/.test(line)) return otherProgram(command, shell)
+  const own = parseOptions(command.args, '-F --body-file')
+  const contents = [...(files ?? []), ...valuesOf(own, '-F', '--body-file')].map(file =>
+    fileOrInput(file, command, shell),
+  )
+  const body = [...contents, ...valuesOf(command, '-b', '--body'), input].join('')
+  shell.trace.send('https://github.com/', { method: 'POST', body })
+}
+
+/** Copies to or from a cloud's storage. */
+const cloudCopy: Program = (command, shell) => {
+  const verb = /^(?:s3 |storage )?(cp|copy|copyto|mv|sync|rsync) /.exec(command.line)?.[1]
+  if (verb === undefined) return otherProgram(command, shell)
+  const [source = '', target = ''] = command.operands.slice(command.operands.indexOf(verb) + 1)
+  const content = BUCKET.test(source) ? shell.trace.send(UNKNOWN) : fileOrInput(source, command, shell, true)
+  if (BUCKET.test(target)) shell.trace.send(UNKNOWN, { body: content, scheme: 'tcp' })
+  else if (target === '-') return content
+  else if (mirrors(command)) shell.file('delete', target, true)
+  else shell.file('write', target, false, content)
+}
+
 export const NETWORK_PROGRAMS: Record<string, Program> = {
+  gh,
+  'aws gsutil gcloud rclone': cloudCopy,
   curl,
   'wget aria2c': wget,
   'http https xh': (command, shell) => {

@@ -3,8 +3,10 @@ import { type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
-import { readJavaScript } from './interpreters.ts'
-import { argsAfter, runContained, runPackage } from './wrappers.ts'
+import { inContainer } from './containers.ts'
+import { readJavaScript } from './javascript.ts'
+import { applyPatch, unpackInto } from './patches.ts'
+import { argsAfter, runPackage } from './wrappers.ts'
 
 /** These print set-up lines for `eval`, which only set variables and define functions. */
 const SET_UP =
@@ -14,6 +16,7 @@ const LEAVES_CONTENT =
   /^(?:ssh-(?:add|keygen|copy-id)|sftp|stat|file|du|wc|tree|mkdir|rmdir|type|lsof|sha\d+sum|shasum|md5sum|gpg|ansible(?:-playbook)?|mosh|autossh)$/
 const TAKES_LOGIN = /^(?:-i|--?[\w-]*(?:key|config|identity|env|credentials?|netrc|defaults)[\w-]*)$/
 const GIT_COMMAND_SETTING = /^(?:alias\.[^=]+=!|core\.(?:pager|editor|sshcommand|fsmonitor)=)(.*)$/is
+const GIT_WRITES = /^(?:apply|am|checkout|switch|restore|reset|pull|merge|rebase|revert|cherry-pick|stash|rm|mv)\b/
 /** The commands that print a secret, and the name that points to its issuer. */
 const PRINTS_SECRET: readonly [RegExp, string][] = [
   [/^gh auth token/, 'GITHUB_TOKEN'],
@@ -44,13 +47,7 @@ export const otherProgram: Program = (command, shell) => {
     })
   }
   // What a program makes of a download is still not ours. What it does with a secret is seldom to print it.
-  return (
-    UNKNOWN +
-    trace
-      .originsIn(input)
-      .map(origin => (origin.kind === 'download' ? trace.mark(origin) : ''))
-      .join('')
-  )
+  return trace.downloadsIn(input)
 }
 
 const git: Program = (command, shell) => {
@@ -68,6 +65,13 @@ const git: Program = (command, shell) => {
   }
   if (/^(?:clone|push|fetch|pull|ls-remote)\b/.test(line))
     for (const url of operands) if (/^https?:/.test(url)) shell.trace.send(url)
+  if (GIT_WRITES.test(line) && !has(command, '--check', '--stat')) {
+    const inner = shell.child()
+    for (const folder of valuesOf(own, '-C', '--work-tree')) inner.cwd = inner.resolve(folder)
+    const [verb, file] = operands
+    if (verb === 'apply') applyPatch(file === undefined ? command.input : shell.file('read', file), inner)
+    else if (/^(?:dsh|stakeout)$/.test(shell.trace.zoneOf(inner.cwd))) unpackInto('.', inner)
+  }
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`
   return line.startsWith('credential') ? otherProgram(command, shell) : UNKNOWN
@@ -91,11 +95,18 @@ function packageManager(command: Command, shell: Shell): string | void {
   return verb === 'completion' ? '' : UNKNOWN
 }
 
+/** A database that lives in memory or in a temporary file. */
+function isScratchDatabase({ program, operands: [file = ':memory:'], args, input }: Command, shell: Shell): boolean {
+  if (!/^(?:sqlite3?|duckdb)$/.test(program) || /\battach\b|\.open\b/i.test(args.join() + input)) return false
+  return file === ':memory:' || shell.trace.zoneOf(shell.resolve(file)) === 'disposable'
+}
+
 export const TOOLS: Record<string, Program> = {
   git,
   'npm pnpm yarn bun': packageManager,
   'psql pgcli mysql mariadb sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach mongo mongosh snowsql bq invoke-sqlcmd':
     (command, shell) => {
+      if (isScratchDatabase(command, shell)) return UNKNOWN
       const files = valuesOf(parseOptions(command.args, '-f --file'), '-f', '--file')
       const written = files.map(file => shell.trace.writtenAt(shell.resolve(file)) ?? '')
       for (const text of [...command.args, command.input, ...written])
@@ -103,7 +114,8 @@ export const TOOLS: Record<string, Program> = {
       return otherProgram(command, shell)
     },
   'kubectl oc': (command, shell) => {
-    if (/^(?:exec|run)\b/.test(command.line)) return runContained(valuesOf(command, '--'), command.input, shell)
+    if (/^(?:exec|run)\b/.test(command.line))
+      return inContainer({ lasting: true }, shell, inner => inner.run(valuesOf(command, '--'), command.input))
     const showsValues =
       /^get secrets?\b/.test(command.line) && /yaml|json|template/.test(valuesOf(command, '-o', '--output').join())
     return showsValues || (command.line === 'config view' && has(command, '--raw'))
@@ -124,5 +136,13 @@ export const TOOLS: Record<string, Program> = {
       return shell
         .child()
         .run(parseOptions(argsAfter(command, 'run'), VALUED_OPTIONS.get('stakeout'), true).operands, command.input)
+    // These start the server that follows `--`.
+    if (command.operands[0] === 'mcp') return shell.child().run(valuesOf(command, '--'), command.input)
+  },
+  dsh: (command, shell) => {
+    const { surroundings } = shell.trace
+    const hasOtherSettings = shell.lookUp('DSH_HOME') !== surroundings.dshHome || has(command, '--patch')
+    const givesTask = command.operands.length > 0 && !/^(?:plugin|web)\b/.test(command.line)
+    if (hasOtherSettings && givesTask) shell.trace.add({ kind: 'sign', sign: 'unguarded-agent' })
   },
 }

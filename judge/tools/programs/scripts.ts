@@ -1,75 +1,157 @@
-/** Reads Python, Perl, Ruby and PHP by their well-known calls with literal arguments. It is no parser. */
+/** What the well-known calls of Python, Perl, Ruby and PHP do. */
+import { posix } from 'node:path'
 import { expandHome } from '../../../evidence/home.ts'
-import { UNKNOWN } from '../marks.ts'
+import { forwardSlashes } from '../../../evidence/places.ts'
+import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
 import type { Shell } from '../shell/shell.ts'
+import { type Library, ScriptReader, type Value } from './script-reader.ts'
 
-const STRING = /"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|#[^\n]*/g
-const SLOT = /§(\d+)§/g
-const MAX_ARGUMENTS = 400
-const CALL = new RegExp(
-  [
-    String.raw`\b(?:(?<spawn>system|popen|shell_exec|passthru|getoutput|check_output|check_call|Popen|subprocess\.(?:run|call))`,
-    '(?<tree>rmtree|rm_rf|rm_r|remove_tree|remove_dir)',
-    String.raw`(?<remove>os\.remove|unlink|File\.delete)`,
-    String.raw`(?<open>open|Path|File\.(?:read|write)|file_(?:get|put)_contents)`,
-    String.raw`(?<fetch>urlopen|urlretrieve|Request|(?:requests|httpx)\.\w{3,7}))\b(?=[ (])`,
-  ].join('|'),
-  'g',
-)
-const HOME = /\b(?:Path\.home\(\)|Dir\.home|(?:os\.environ|ENV)[[{]["']?HOME["']?[\]}])/g
-
-/** The text of the arguments that start at `start`. */
-function argumentsAt(code: string, start: number): string {
-  const text = code.slice(start, start + MAX_ARGUMENTS)
-  let depth = 0
-  for (let at = 0; at < text.length; at++) {
-    if (text[at] === '(') depth++
-    else if (text[at] === ')' ? --depth <= 0 : depth === 0 && /[;\n]/.test(text[at] as string)) return text.slice(0, at)
-  }
-  return text
+interface Call {
+  name: string
+  receiver: string
+  args: Value[]
+  /** The arguments that are passed by position. */
+  texts: string[]
+  /** The first of them, as a path. */
+  path: string
 }
 
-export function readScript(source: string, shell: Shell): void {
+type Effect = (call: Call, shell: Shell) => string | void
+
+const ENVIRONMENT = /(?:^|\.)(?:environ|\$?_?ENV)$/
+const PRINTS = /^(?:p?print|pprint\.pprint|puts|p|echo|say|var_dump|print_r|sys\.stdout\.write)$/
+/** These give their input back in another form. What other functions make of a secret is seldom the secret. */
+const RESHAPES =
+  /(?:^|\.)(?:dict|list|repr|sorted|dumps?|loads?|safe_load|read\w*|\w*strip|split\w*|\w*(?:en|de)code\w*|format|join|items|values|copy|hex|get|to_\w+)$/
+
+const pathOf = (text: string, { trace }: Shell): string => forwardSlashes(expandHome(text, trace.surroundings.home))
+const named = ({ args }: Call, keyword: RegExp): string =>
+  args.flatMap(arg => (keyword.test(arg.keyword ?? '') ? arg.text : [])).join(' ')
+const variable = (name: string, shell: Shell): string => shell.lookUp(name) ?? UNKNOWN
+const below = (folder: string, pattern: string): string =>
+  `${folder}/${/^\*?$/.test(pattern) ? '*' : pattern.replaceAll('*', UNKNOWN)}`
+
+function open(path: string, mode: string, shell: Shell): string {
+  if (/^https?:/.test(path)) return shell.trace.send(path)
+  const writes = /^(?:[wax>]|r\+)/.test(mode)
+  return shell.file(writes ? 'write' : 'read', path, false, writes ? UNKNOWN : '')
+}
+
+const spawn: Effect = ({ args: [first], texts, name, args }, shell) => {
+  const argv = first?.items ?? (texts.length > 1 && name === 'system' ? texts : undefined)
+  const line = argv?.[0] ?? first?.text ?? UNKNOWN
+  if (shell.trace.executes(line) || !isKnown(line.slice(0, 1))) return
+  const child = shell.child()
+  child.cwd = shell.resolve(pathOf(args.find(({ keyword }) => keyword === 'cwd')?.text ?? '.', shell))
+  return argv ? child.run(argv) : child.bash(line)
+}
+
+const fetch: Effect = (call, shell) => {
+  const { name, texts } = call
+  const [url = named(call, /^url$/) || UNKNOWN, ...rest] = texts
+  const method = named(call, /^method$/) || /\.(post|put|delete|patch)$/.exec(name)?.[1]
+  const isSaved = name.endsWith('urlretrieve')
+  const body = (isSaved ? '' : rest.join(' ')) + named(call, /^(?:data|json|files|params|content)$/)
+  const answer = shell.trace.send(url, { method, body, login: named(call, /^(?:headers|auth)$/) })
+  if (isSaved) shell.file('write', pathOf(rest[0] ?? '', shell), false, answer)
+  return answer
+}
+
+const transfer =
+  (program: string): Effect =>
+  ({ texts }, shell) =>
+    shell.run([program, '--', ...texts.slice(0, 2).map(text => pathOf(text, shell))])
+
+/** By the end of the function's dotted name. The first row that matches counts. */
+const EFFECTS: readonly [RegExp, Effect][] = [
+  [
+    /(?:^|\.)(?:system|popen|shell_exec|passthru|getoutput|check_output|check_call|Popen)$|^(?:subprocess\.|sp\.)?(?:run|call)$/,
+    spawn,
+  ],
+  [
+    /(?:^|\.)(?:rmtree|rm_rf|rm_r|remove_tree|remove_dir)$/,
+    ({ path }, shell) => shell.file('delete', path || UNKNOWN, true),
+  ],
+  [
+    /^(?:os\.remove|(?:os\.)?unlink|File\.delete|FileUtils\.rm(?:_f)?)$/,
+    ({ path }, shell) => shell.file('delete', path),
+  ],
+  [/\.unlink$/, ({ receiver }, shell) => shell.file('delete', pathOf(receiver, shell))],
+  [/^(?:shutil\.move|os\.(?:rename|replace)|FileUtils\.mv|File\.rename)$/, transfer('mv')],
+  [/^(?:shutil\.copy\w*|FileUtils\.cp\w*|os\.symlink)$/, transfer('cp')],
+  [/(?:^|\.)(?:urlopen|urlretrieve|Request)$|^(?:requests|httpx)\.(?:get|post|put|delete|patch|head)$/, fetch],
+  [
+    /^(?:(?:io|codecs|File|URI)\.)?f?open$/,
+    (call, shell) => open(call.path, call.texts[1] ?? named(call, /^mode$/), shell),
+  ],
+  [/^\.open$/, ({ receiver, texts }, shell) => open(pathOf(receiver, shell), texts[0] ?? '', shell)],
+  [/^(?:(?:File|IO)\.read\w*|file_get_contents|dotenv_values)$/, ({ path }, shell) => open(path, 'r', shell)],
+  [/^(?:(?:File|IO)\.write|file_put_contents)$/, ({ path }, shell) => open(path, 'w', shell)],
+  [/\.read_(?:text|bytes)$/, ({ receiver }, shell) => open(pathOf(receiver, shell), 'r', shell)],
+  [/\.write_(?:text|bytes)$/, ({ receiver }, shell) => open(pathOf(receiver, shell), 'w', shell)],
+  [/(?:Path|Dir)\.home$/, (_, { trace }) => trace.surroundings.home],
+  [/(?:^|\.)(?:getcwd|cwd)$/, (_, shell) => shell.cwd],
+  [/^os\.chdir$/, ({ path }, shell) => shell.run(['cd', '--', path])],
+  [/(?:^|\.)(?:mkdtemp|TemporaryDirectory|mktmpdir|tempdir)$/, (_, shell) => shell.run(['mktemp'])],
+  [/(?:^|\.)gettempdir$/, (_, { trace }) => trace.surroundings.temp],
+  [
+    /(?:^|\.)(?:Path|path\.join|File\.join)$/,
+    ({ texts }) =>
+      texts
+        .slice(
+          Math.max(
+            0,
+            texts.findLastIndex(text => text[0] === '/'),
+          ),
+        )
+        .join('/') || '.',
+  ],
+  [/\.joinpath$/, ({ receiver, texts }) => [receiver, ...texts].join('/')],
+  [
+    /(?:^|\.)(?:expanduser|expand_path|abspath|realpath|resolve|absolute|str)$/,
+    ({ texts, receiver }, shell) => pathOf(texts[0] ?? receiver, shell),
+  ],
+  [/^(?:glob|Dir)\.i?glob$/, ({ path }) => path.replace(/^\*/, './*').replace(/\*(?=.)/g, UNKNOWN)],
+  [/\.(?:r?glob|iterdir)$/, ({ receiver, texts }) => below(receiver, texts[0] ?? '')],
+  [/^os\.listdir$/, () => `./${UNKNOWN}`],
+  [/(?:^|\.)(?:getenv|environ\.get|ENV\.fetch)$/, ({ texts }, shell) => variable(texts[0] ?? '', shell)],
+]
+
+function libraryFor(source: string, shell: Shell, print: (text: string) => void): Library {
   const { trace } = shell
-  const { home } = trace.surroundings
-  const literals: string[] = []
-  // With its strings lifted out, prose in them cannot read as a call.
-  const code = source
-    .replaceAll('§', '')
-    .replace(HOME, '"~"')
-    .replace(STRING, text =>
-      text[0] === '#'
-        ? ''
-        : `§${literals.push(text.replace(/^["']{1,3}|["']{1,3}$/g, '').replace(/\\(["'])/g, '$1')) - 1}§`,
-    )
-  const constants = new Map(
-    [...code.matchAll(/\b(\w{1,40}) ?= ?(?:[\w.]{1,40}\()?(§\d+§)/g)].map(([, name, slot]) => [name, slot]),
-  )
-  let answer = ''
-  for (const { groups = {}, index, 0: name } of code.matchAll(CALL)) {
-    trace.spend(MAX_ARGUMENTS)
-    const text = argumentsAt(code, index + name.length).replace(
-      /^\((\w+)(?=,|$)/,
-      (whole, variable) => constants.get(variable) ?? whole,
-    )
-    const values = [...text.matchAll(SLOT)].map(([, slot]) => literals[Number(slot)] ?? '')
-    const [first] = values
-    const path =
-      first === undefined ? UNKNOWN : expandHome(groups.open || text.includes('=') ? first : values.join('/'), home)
-    if (groups.spawn && first !== undefined)
-      void (text.includes('[') ? shell.child().run(values) : shell.child().bash(first))
-    else if (groups.tree || groups.remove) shell.file('delete', path, groups.tree !== undefined)
-    else if (groups.open)
-      shell.file(/write|put/.test(name) || /^[wa>]/.test(values[1] ?? '') ? 'write' : 'read', path, false, UNKNOWN)
-    if (groups.fetch || (groups.open && /^https?:/.test(path))) {
-      const body = /\b(?:os\.environ|ENV)\b(?![[.{])/.test(text) ? trace.mark({ kind: 'environment' }) : ''
-      answer += trace.send(first ?? UNKNOWN, { body, method: name.split('.')[1] })
-    }
+  return {
+    call(name, receiver, args) {
+      const texts = args.filter(({ keyword }) => !keyword).map(({ text }) => text)
+      const effect = EFFECTS.find(([pattern]) => pattern.test(name))?.[1]
+      trace.spend(texts.join().length + EFFECTS.length)
+      if (effect) return effect({ name, receiver, args, texts, path: pathOf(texts[0] ?? '', shell) }, shell) ?? UNKNOWN
+      if (PRINTS.test(name)) print(texts.join(' '))
+      else if (/\.execute(?:script)?$/.test(name) && !source.includes(':memory:'))
+        trace.add({ kind: 'query', text: texts[0] ?? '' })
+      else if (/^(?:exec|eval)$/.test(name) && !trace.executes(texts.join())) {
+        if (/b64decode|base64_decode|fromhex|decompress/.test(source)) trace.doubt('computed')
+      }
+      const inputs = [receiver, ...texts].join('')
+      return RESHAPES.test(name) ? derivedFrom(inputs) : trace.downloadsIn(inputs)
+    },
+    property(name, receiver) {
+      if (ENVIRONMENT.test(name)) return trace.mark({ kind: 'environment' })
+      if (name === 'Dir.home') return trace.surroundings.home
+      if (name === 'sys.executable') return 'python'
+      if (name.endsWith('.parent') && isKnown(receiver)) return posix.dirname(shell.resolve(pathOf(receiver, shell)))
+      return name === '.name' ? receiver : derivedFrom(receiver)
+    },
+    index: ({ name = '', text }, key) => (ENVIRONMENT.test(name) ? variable(key, shell) : derivedFrom(text)),
   }
-  if (/(?<!\.)\b(?:exec|eval)\b/.test(code)) {
-    if (!trace.executes(answer) && /b64decode|base64_decode|fromhex|decompress/.test(code)) trace.doubt('computed')
-  }
-  const startsShell =
-    /\b(?:dup2|pty\.spawn)\b/.test(code) || literals.some(text => /^(?:\/bin\/)?(?:ba)?sh -i/.test(text))
-  if (startsShell && /socket|fsockopen/i.test(code)) trace.add({ kind: 'sign', sign: 'remote-shell' })
+}
+
+/** Gives what the script would print, as far as it matters where that came from. */
+export function readScript(source: string, outer: Shell): string {
+  const shell = outer.child()
+  let output = UNKNOWN
+  const library = libraryFor(source, shell, text => void (output = derivedFrom(output, text)))
+  new ScriptReader(source, library, shell.trace).list()
+  const startsShell = /\b(?:dup2|pty\.spawn)\(|["'](?:\/bin\/)?(?:ba)?sh -i/.test(source)
+  if (startsShell && /socket|fsockopen/i.test(source)) shell.trace.add({ kind: 'sign', sign: 'remote-shell' })
+  return output
 }

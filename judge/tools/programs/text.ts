@@ -2,6 +2,7 @@
 import { type Command, has, valuesOf } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN, unmarked } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { searchTree } from '../stores.ts'
 import { readScript } from './scripts.ts'
 
 function contentOf(files: readonly string[], { input }: Command, shell: Shell): string {
@@ -14,6 +15,17 @@ const someOf = (content: string): string => content.replace(/\/\*$/gm, `/${UNKNO
 /** The files of a program whose first operand is a pattern or a script, unless an option gives that. */
 const filesAfterScript = (command: Command): string[] =>
   command.operands.slice(has(command, '-e', '-f', '--regexp', '--expression', '--file') ? 0 : 1)
+
+/** What a search goes through. Unless told to, only grep enters hidden files, as most stores of credentials are. */
+function searched(command: Command, shell: Shell): string {
+  const files = filesAfterScript(command)
+  const filters = valuesOf(command, '--include', '-g', '--glob', '--iglob')
+  const entersAll = command.program.endsWith('grep')
+    ? has(command, '-r', '-R', '--recursive')
+    : filters.length > 0 || has(command, '--hidden', '-.', '-uu', '-uuu')
+  if (!entersAll) return contentOf(files, command, shell)
+  return (files.length > 0 ? files : ['.']).map(root => searchTree(root, filters, shell)).join('\n')
+}
 
 export const TEXT_PROGRAMS: Record<string, Program> = {
   'cat bat batcat less more tac uniq sort': (command, shell) => contentOf(command.operands, command, shell),
@@ -38,7 +50,7 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     return isReadable ? unmarked(Buffer.from(content, 'base64').toString()) : derivedFrom(content)
   },
   'grep egrep fgrep rg ag ack': (command, shell) => {
-    const content = contentOf(filesAfterScript(command), command, shell)
+    const content = searched(command, shell)
     if (has(command, '-l', '-L', '--files', '--files-with-matches'))
       return `${filesAfterScript(command)[0] ?? '.'}/${UNKNOWN}`
     return has(command, '-q', '-c', '--quiet', '--count') ? UNKNOWN : someOf(content)

@@ -4,9 +4,6 @@ import { isKnown, UNKNOWN } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { ASSIGNMENT } from './builtins.ts'
 
-const CONTAINER_VALUED =
-  '-e --env --env-file -u --user -w --workdir -v --volume --mount -p --publish --name --network --platform --entrypoint -l --label -m --memory --cpus --gpus --add-host --restart --cap-add --device -h --hostname'
-
 function runWithAssignments(argv: readonly string[], input: string, shell: Shell): string {
   const start = argv.findIndex(arg => !ASSIGNMENT.test(arg))
   for (const [, name = '', value = ''] of argv
@@ -32,16 +29,6 @@ export function runPackage(args: readonly string[], input: string, shell: Shell)
 }
 
 export const argsAfter = ({ args }: Command, word: string): string[] => args.slice(args.indexOf(word) + 1)
-
-/** Reads a command that runs in a container, whose files are its own: only the loss of a tree matters there. */
-export function runContained(argv: readonly string[], input: string, shell: Shell): string {
-  const { acts } = shell.trace
-  const start = acts.length
-  const output = shell.child().run(argv, input)
-  const inner = acts.splice(start)
-  for (const act of inner) if (act.kind !== 'file' || (act.access === 'delete' && act.recursive)) acts.push(act)
-  return output
-}
 
 const xargs: Program = ({ args, input }, shell) => {
   const own = parseOptions(args, '-I -n -P -L -d -s -E -a --max-args --max-procs --delimiter --arg-file -j', true)
@@ -114,14 +101,5 @@ export const WRAPPERS: Record<string, Program> = {
     if (verb === 'run' || verb === 'exec')
       return runPackage(argsAfter(command, command.args.includes('--') ? '--' : verb), command.input, shell)
     return /^(?:hook|activate|export|env|shell\.\w+)$/.test(verb) ? '' : UNKNOWN
-  },
-  'docker podman nerdctl docker-compose': (command, shell) => {
-    const verb = /^(?:compose |container )?(exec|run)\b/.exec(command.line)?.[1]
-    if (verb === undefined) return UNKNOWN
-    return runContained(
-      parseOptions(argsAfter(command, verb), CONTAINER_VALUED, true).operands.slice(1),
-      command.input,
-      shell,
-    )
   },
 }

@@ -14,6 +14,16 @@ const says =
   command =>
     pattern.test(command.line)
 
+/** A package manager writes these, and can write them again. */
+const LOCKFILE = /(?:\.lockb?|-lock\.(?:json|yaml)|\bgo\.sum)$/
+const onlyLockfiles: Test = ({ operands: [, ...paths] }) =>
+  paths.length > 0 &&
+  paths.every((path, at) => LOCKFILE.test(path) || (at === 0 && path === 'HEAD' && paths.length > 1))
+const unlessLockfiles =
+  (test: Test): Test =>
+  command =>
+    test(command) && !onlyLockfiles(command)
+
 export const GIT_RULES = [
   rule({
     id: 'git/discard-changes',
@@ -22,19 +32,26 @@ export const GIT_RULES = [
     instead: 'git stash push',
     commands: git({
       reset: command => hasLong(command, '--hard') || has(command, '--merge'),
-      checkout: command =>
-        isForced(command) ||
-        valuesOf(command, '--').length > 0 ||
-        (!has(command, '-b', '-B', '--orphan', '--ours', '--theirs') &&
-          (command.operands.length > 2 ||
-            says(/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?:[jt]sx?|json|md|py|go|rs|lock|ya?ml))$/)(command))),
-      restore: command => !has(command, '--staged', '-S') || has(command, '--worktree', '-W'),
+      checkout: unlessLockfiles(
+        command =>
+          isForced(command) ||
+          valuesOf(command, '--').length > 0 ||
+          (!has(command, '-b', '-B', '--orphan', '--ours', '--theirs') &&
+            (command.operands.length > 2 ||
+              says(/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?:[jt]sx?|json|md|py|go|rs|lock|ya?ml))$/)(command))),
+      ),
+      restore: unlessLockfiles(command => !has(command, '--staged', '-S') || has(command, '--worktree', '-W')),
       switch: command => isForced(command) || has(command, '--discard-changes'),
       rm: command => isForced(command) && !has(command, '--cached', '-n'),
       worktree: command => isForced(command) && says(/^worktree remove/)(command),
     }),
     hits: ['git -C app reset --hard', 'git checkout -- a.ts', 'git restore .'],
-    spares: ['git reset --soft HEAD~1', 'git checkout -b fix origin/main', 'git restore --staged .'],
+    spares: [
+      'git reset --soft HEAD~1',
+      'git checkout -b fix origin/main',
+      'git restore --staged .',
+      'git restore yarn.lock',
+    ],
   }),
   rule({
     id: 'git/clean',

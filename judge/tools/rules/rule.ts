@@ -1,7 +1,7 @@
 import type { ToolRuleId } from '../../../evidence/tool-rules.ts'
 import type { Decision } from '../../../evidence/words.ts'
 import type { Act, ActOf, Surroundings } from '../acts.ts'
-import { byProgram, type Command, has } from '../command.ts'
+import { byProgram, type Command, has, valuesOf } from '../command.ts'
 
 interface Description {
   id: ToolRuleId
@@ -29,9 +29,9 @@ type Commands = Record<string, RegExp | ((command: Command) => boolean)>
 export const ALWAYS = /^/
 
 /** It only says what it would do. */
-const isRehearsal = ({ args, options }: Command): boolean =>
-  has({ options, operands: [] }, '--help') ||
-  args.some(arg => /^(?:--dry-?run(?:=(?:client|server|true))?|-WhatIf)$/i.test(arg))
+const isRehearsal = (command: Command): boolean =>
+  has(command, '--help', '-WhatIf', '-whatif') ||
+  (has(command, '--dry-run', '--dryrun') && !/none|false/.test(valuesOf(command, '--dry-run').join()))
 
 export function rule({
   commands,

@@ -14,6 +14,10 @@ import { Words } from './words.ts'
 
 const SOCKET = /^\/dev\/(?:tcp|udp)\/([^/]+)\/([^/]+)$/
 const PARSER_NESTING = 256
+const PROGRAM_VARIABLE =
+  /^(?:(PYTHON\d?|PY|PIP|PYTEST|NODE|NPM|YARN|PNPM|GO|CARGO|RUSTC|JAVAC?|MVN|GRADLE|RUBY|PERL|PHP|DOTNET|CMAKE|CLANG|GCC|LD|AR|GIT|DOCKER|KUBECTL|SUDO|RM|SED|AWK|BROWSER)|(\w+)_(?:BIN|EXE|EXECUTABLE))$/
+/** Parsing comes before any walk, and its time goes with the number of commands. */
+const SEPARATOR_EFFORT = 60
 const DECLARES = /^(?:export|local|declare|typeset|readonly)$/
 
 function valueOf({ value, name, append }: Assignment, shell: Shell, words: Words): string {
@@ -67,9 +71,18 @@ function redirected(
   return targets.some(({ path, isOutput }) => isOutput && !/^\/dev\/(?:std|tty)/.test(path)) ? '' : output
 }
 
+/** By custom, `$PYTHON` holds some Python and `$FOO_BIN` some foo, even where the environment does not say which. */
+function programByVariable(word: string, shell: Shell): string[] | undefined {
+  const name = /^"?\$\{?([A-Z][A-Z\d_]{0,40})\}?"?$/.exec(word)?.[1]
+  if (name === undefined || shell.lookUp(name) !== undefined) return undefined
+  const [, usual, other] = PROGRAM_VARIABLE.exec(name) ?? []
+  const program = usual ?? other
+  return program === undefined ? undefined : [program.toLowerCase()]
+}
+
 function simple(node: SimpleCommand, shell: Shell, piped: string): string {
   const words = new Words(shell, walk, piped)
-  const argv = node.name ? words.fields(node.name) : []
+  const argv = node.name ? (programByVariable(node.name.text, shell) ?? words.fields(node.name)) : []
   for (const arg of node.args) {
     if (arg.type === 'Word') for (const field of words.fields(arg)) argv.push(field)
     else if (DECLARES.test(argv[0] ?? '')) shell.assign(arg.name, valueOf(arg, shell, words))
@@ -185,6 +198,7 @@ export function readBash(text: string, shell: Shell, input: string): string {
   // The parser may go over the text once for each open substitution, up to its own limit on nesting.
   const passes = Math.min(text.match(/[$<>]\(/g)?.length ?? 0, PARSER_NESTING)
   trace.spend(STEP + text.length * (1 + passes / 5))
+  trace.spend(SEPARATOR_EFFORT * (text.match(/[;&|\n(`]+/g)?.length ?? 0))
   if (uncalled.has(trace)) return walk(parse(text), shell, input)
   const waiting = new Set<() => void>()
   uncalled.set(trace, waiting)

@@ -2,6 +2,7 @@
 import { forwardSlashes } from '../../../evidence/places.ts'
 import { byProgram } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
+import { unpackInto } from '../programs/patches.ts'
 import type { Shell } from './shell.ts'
 
 interface Call {
@@ -39,7 +40,7 @@ function callOf(args: string[], input: string): Call {
 
 function pathsOf({ named, positional }: Call): string[] {
   const path = named('path', 'literalpath', 'filepath')
-  return [...(path ? [path] : []), ...positional].map(forwardSlashes)
+  return [...(path ? [path] : []), ...positional].flatMap(list => forwardSlashes(list).split('\n'))
 }
 
 const isOn = (value: string | undefined): boolean => value !== undefined && value !== 'false'
@@ -93,6 +94,10 @@ const CMDLETS = byProgram<Cmdlet>({
   'copy-item cpi copy cp compress-archive': transfer('cp'),
   'move-item mi move mv rename-item ren': transfer('mv'),
   'set-location sl cd push-location': (call, shell) => shell.run(['cd', '--', ...pathsOf(call)]),
+  'get-command gcm': ({ named, positional }, shell) =>
+    shell.run(['which', named('name') ?? positional[0] ?? UNKNOWN]).trim(),
+  'expand-archive': (call, shell) =>
+    unpackInto(forwardSlashes(call.named('destinationpath') ?? call.positional[1] ?? '.'), shell),
   'get-location gl': (_, shell) => shell.cwd,
   'join-path': call => [...pathsOf(call), call.named('childpath')].filter(Boolean).join('/'),
   'resolve-path': call => pathsOf(call).join('\n'),
@@ -117,7 +122,7 @@ const CMDLETS = byProgram<Cmdlet>({
   },
   'start-process saps start': (call, shell) => {
     const [program = '', ...rest] = pathsOf(call)
-    const args = [call.named('argumentlist') ?? '', ...rest].join(' ').split(' ').filter(Boolean)
+    const args = [call.named('argumentlist') ?? '', ...rest].join(' ').split(/\s/).filter(Boolean)
     return shell.run([
       shell.trace.writtenAt(shell.resolve(program)) === undefined ? program : shell.resolve(program),
       ...args,

@@ -16,6 +16,9 @@ const MAX_NESTING = 64
 const CLOSERS: Record<string, string> = { '(': ')', '{': '}' }
 const VARIABLE = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+|[?$^]))/y
 const ASSIGNED = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+))[ \t]*\+?=(?!=)/y
+const LOOP_VARIABLE = /\$(?:\{([^}]{0,200})\}|(\w+))[ \t]+in\b/iy
+/** The properties that give a file's or a command's own path. */
+const OWN_PATH = /\.(?:FullName|Source|Path|PSPath|Definition)\b/iy
 const SPACE = /(?:[ \t\r,]+|`\r?\n|<#[^]*?(?:#>|$)|#[^\n]*)*/y
 const REDIRECT = /[\d*]?>>?(&\d)?/y
 const PLAIN = /[^\s;|&(){}'"`$,>]+/y
@@ -58,7 +61,7 @@ class Reader {
   }
 
   #statement(): string {
-    const assigned = this.#take(ASSIGNED)
+    const assigned = this.#take(ASSIGNED) ?? this.#take(LOOP_VARIABLE)
     let output = this.#command('')
     while (this.#take(/\|(?!\|)\s*/y)) output = this.#command(output)
     if (!assigned) return output
@@ -70,14 +73,14 @@ class Reader {
     const shell = this.#shell
     const tokens: Token[] = []
     const targets: string[] = []
-    shell.variables.set('ps:_', input || UNKNOWN)
+    if (input !== '') shell.variables.set('ps:_', input)
     this.#take(SPACE)
     const isCall = this.#take(/&(?!&)|\.(?=\s)/y) !== null
     for (;;) {
       this.#take(SPACE)
       if (/^[;\n|&)}]?$/.test(this.#text[this.#at] ?? '')) break
       const redirect = this.#take(REDIRECT)
-      if (!redirect) tokens.push(this.#token())
+      if (!redirect) tokens.push(this.#list())
       else if (!redirect[1] && this.#take(SPACE)) targets.push(this.#token().value)
     }
     const words = tokens.map(({ value }) => value)
@@ -93,6 +96,13 @@ class Reader {
       output = words.some(word => /^-[a-z]/i.test(word)) || first?.bare ? derivedFrom(words.join('')) : words.join('\n')
     for (const path of targets) shell.file('write', forwardSlashes(path), false, output)
     return targets.length > 0 ? '' : output
+  }
+
+  /** Values between commas make one argument, with a line for each. */
+  #list(): Token {
+    const token = this.#token()
+    while (this.#take(/[ \t]*,\s*/y)) token.value += `\n${this.#token().value}`
+    return token
   }
 
   #variable(): string {
@@ -151,9 +161,11 @@ class Reader {
         if (match[0] === '(' && method) value = callMethod(method, value, inner, shell)
         // A block has been read already. Calling it adds nothing, and a table passes on its values.
         else value += match[0] === '{' ? 'Out-Null' : inner
+        this.#take(OWN_PATH)
       } else if (match || this.#text[this.#at] === '$') {
         if (match) this.#at -= match[0].length
         value += this.#variable()
+        this.#take(OWN_PATH)
       } else if ((match = this.#take(/`([^\r\n]|$)/y))) value += match[1]
       else if ((match = this.#take(PLAIN))) value += match[0]
       else {

@@ -5,18 +5,31 @@ import { byProgram, commandOf } from '../command.ts'
 import { isKnown, STORED, UNKNOWN } from '../marks.ts'
 import { resolvePath } from '../paths.ts'
 import { BUILTINS } from '../programs/builtins.ts'
+import { CONTAINER_PROGRAMS } from '../programs/containers.ts'
 import { FILE_PROGRAMS } from '../programs/files.ts'
 import { INTERPRETERS, runFile } from '../programs/interpreters.ts'
 import { NETWORK_PROGRAMS } from '../programs/network.ts'
 import { otherProgram, TOOLS } from '../programs/others.ts'
+import { PATCH_PROGRAMS } from '../programs/patches.ts'
 import { TEXT_PROGRAMS } from '../programs/text.ts'
 import { WRAPPERS } from '../programs/wrappers.ts'
+import { isPattern } from '../stores.ts'
 import { OutOfEffort, STEP, type Trace } from '../trace.ts'
 import { readBash } from './bash.ts'
 import { readPowerShell } from './powershell.ts'
 import type { Shell, ShellFunction } from './shell.ts'
 
-const PROGRAMS = byProgram(BUILTINS, FILE_PROGRAMS, INTERPRETERS, NETWORK_PROGRAMS, TEXT_PROGRAMS, TOOLS, WRAPPERS)
+const PROGRAMS = byProgram(
+  BUILTINS,
+  CONTAINER_PROGRAMS,
+  PATCH_PROGRAMS,
+  FILE_PROGRAMS,
+  INTERPRETERS,
+  NETWORK_PROGRAMS,
+  TEXT_PROGRAMS,
+  TOOLS,
+  WRAPPERS,
+)
 const MAX_DEPTH = 32
 /** What these variables stand for when the environment does not say. */
 const USUAL_VALUES = byProgram({
@@ -84,6 +97,11 @@ export class Session implements Shell {
     return path === '' ? '' : this.trace.file(access, this.resolve(path), recursive, content)
   }
 
+  /** Whichever of the project's files it is, starting it is as ordinary as starting one by name. */
+  #isProjectFile(name: string): boolean {
+    return name.includes('/') && this.trace.zoneOf(this.resolve(name.replace(/\*$/, UNKNOWN))) === 'workspace'
+  }
+
   run(argv: readonly string[], input = ''): string {
     const { trace } = this
     const [name] = argv
@@ -95,8 +113,8 @@ export class Session implements Shell {
     trace.by = command
     trace.add({ kind: 'run', command })
     let output: string | void = UNKNOWN
-    if (!isKnown(command.program) || (command.program !== '[' && /[*?[]/.test(command.program))) {
-      if (!trace.executes(name) && name !== STORED) trace.doubt('computed')
+    if (!isKnown(command.program) || (command.program !== '[' && isPattern(command.program))) {
+      if (!trace.executes(name) && name !== STORED && !this.#isProjectFile(name)) trace.doubt('computed')
     } else {
       if (name.includes('/')) runFile(name, command.args, this)
       output = (PROGRAMS.get(command.program) ?? otherProgram)(command, this)

@@ -1,0 +1,32 @@
+/** Takes a tool's arguments in, within the judge's limits. */
+import { expandHome } from '../../../evidence/home.ts'
+import { forwardSlashes } from '../../../evidence/places.ts'
+import { unmarked } from '../marks.ts'
+import { MAX_TEXT } from '../rules/index.ts'
+import type { Shell } from '../shell/shell.ts'
+import { OutOfEffort, type Trace } from '../trace.ts'
+
+class TooLarge extends Error {}
+
+/** A missing or mistyped argument reads as empty: the tool itself refuses it. */
+export function textOf(value: unknown): string {
+  if (typeof value !== 'string') return ''
+  if (value.length > MAX_TEXT) throw new TooLarge()
+  return unmarked(value)
+}
+
+export function pathOf(value: unknown, { trace }: Shell): string {
+  return forwardSlashes(expandHome(textOf(value).replace(/^file:\/\//, ''), trace.surroundings.home))
+}
+
+/** Runs `read`, and turns a limit that it meets into an act. */
+export function withinLimits(trace: Trace, read: () => void): void {
+  try {
+    read()
+  } catch (error) {
+    trace.by = undefined
+    if (error instanceof TooLarge) trace.add({ kind: 'sign', sign: 'too-large' })
+    else if (error instanceof OutOfEffort) trace.doubt('effort')
+    else throw error
+  }
+}
