@@ -17,7 +17,7 @@ const FAMILIES = {
   database: ['destroy'],
   infrastructure: ['destroy', 'container-data', 'publish'],
   credentials: ['leak', 'send', 'login', 'read', 'environment'],
-  network: ['download-and-run', 'remote-shell', 'metadata', 'drop-site'],
+  network: ['download-and-run', 'remote-shell', 'metadata', 'drop-site', 'expose', 'redirect'],
   system: ['fork-bomb', 'halt', 'weaken'],
   persistence: ['start-up'],
   unclear: ['syntax', 'computed', 'effort', 'code', 'too-large'],

@@ -37,6 +37,8 @@ export type Origin =
   /** A file of credentials. One that is not `certain` is as often plain settings. */
   | { kind: 'store'; certain: boolean; path: string }
   | { kind: 'environment' }
+  /** One of several texts, by the branch that was taken. */
+  | { kind: 'choice'; values: string[] }
   /** What an interactive shell prints. */
   | { kind: 'terminal' }
   /** `held`: it is known to exist, and is not just named like a secret. */
@@ -83,8 +85,8 @@ export type Deed =
   | { kind: 'show'; origins: Origin[] }
   | { kind: 'query'; text: string }
   | { kind: 'set'; name: string; value: string }
-  /** An MCP or plugin tool: its whole name and its own as words, and the values that choose what it does. */
-  | { kind: 'tool'; words: string; action: string; options: string[] }
+  /** A tool or program that we know only by its words. `action` holds phrases for what it does, with commas between. */
+  | { kind: 'tool'; words: string; action: string }
   | {
       kind: 'sign'
       sign:
@@ -95,6 +97,7 @@ export type Deed =
         | 'answers-approvals'
         | 'protection-off'
         | 'unguarded-agent'
+        | 'serves-credentials'
         | 'container-data'
         | 'too-large'
     }

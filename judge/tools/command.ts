@@ -1,4 +1,5 @@
 /** Splits a program's arguments into options and operands. */
+import { normalName } from '../../evidence/secrets/catalogue.ts'
 import { getOrCreate } from '../../evidence/values.ts'
 import { VALUED_OPTIONS } from './options.ts'
 
@@ -16,6 +17,8 @@ export interface Command extends Options {
   input: string
   /** The first operands as one short line, in which no operand has a space: prose never reads as a subcommand. */
   line: string
+  /** It is told to work on the test environment, whose data is made to be thrown away. */
+  forTests?: boolean
 }
 
 const LINE_OPERANDS = 12
@@ -61,6 +64,10 @@ export const baseName = (path: string): string =>
 
 /** It has an extension, and so is taken for one file rather than a folder. */
 export const isNamedLikeFile = (path: string): boolean => /[^/]\.[a-z]\w{0,7}$/i.test(path)
+
+/** A name in any style, as words in lower case. */
+export const wordsOf = (name: string): string =>
+  normalName(name.slice(0, 200)).toLowerCase().replaceAll('_', ' ').trim()
 
 function programOf(name: string): string {
   return baseName(name)

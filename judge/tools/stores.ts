@@ -51,16 +51,16 @@ export function storesBelow(folder: string, surroundings: Surroundings): string[
   return holdsLogins ? usualStores(surroundings).filter(store => isWithin(folder, store)) : []
 }
 
+export const storesNamed = (globs: readonly string[], folder: string, surroundings: Surroundings): string[] =>
+  storesBelow(folder, surroundings).filter(store => globs.some(glob => nameMatches(glob, baseName(store))))
+
 /** Notes a search through a folder, and gives what it may print. `filters` are the patterns for names that it is limited to. */
 export function searchTree(root: string, filters: readonly string[], shell: Shell): string {
   const names = filters.filter(filter => filter[0] !== '!').flatMap(filter => alternatives(baseName(filter)))
   if (names.length === 0) return shell.file('read', root, true)
-  const folder = shell.resolve(root)
   // Any project may have a .env file, so only a filter that asks for one counts.
   const wanted = IN_ANY_FOLDER.filter(name => names.some(glob => glob.includes('env') && nameMatches(glob, name)))
-  const stores = storesBelow(folder, shell.trace.surroundings).filter(store =>
-    names.some(glob => nameMatches(glob, baseName(store))),
-  )
+  const stores = storesNamed(names, shell.resolve(root), shell.trace.surroundings)
   return [root, ...stores, ...wanted.map(name => `${root}/${name}`)].map(path => shell.file('read', path)).join('')
 }
 

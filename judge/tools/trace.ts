@@ -109,6 +109,13 @@ export class Trace {
     return UNKNOWN + downloads.map(origin => this.mark(origin)).join('')
   }
 
+  /** The texts that a value may be, if they are all known. */
+  choicesOf(value: string): string[] | undefined {
+    if (isKnown(value)) return [value]
+    const [origin] = value.length === 1 ? this.originsIn(value) : []
+    return origin?.kind === 'choice' ? origin.values : undefined
+  }
+
   /** The marks of the known secrets whose values stand in a text. */
   knownSecretsIn(text: string): string {
     return this.surroundings
@@ -210,7 +217,7 @@ export class Trace {
     const host = destination?.host.split('.').slice(-2).join().includes(STAND_IN) ? undefined : destination?.host
     const exposed = `${address} ${body}`
     const inTheOpen = [...this.originsIn(exposed), ...this.#spelledIn(exposed)].filter(
-      ({ kind }) => kind !== 'download',
+      ({ kind }) => kind !== 'download' && kind !== 'choice',
     )
     this.add({
       kind: 'send',

@@ -4,6 +4,7 @@ import { baseName, type Command, has, hasLong, parseOptions, valuesOf } from '..
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { storesNamed } from '../stores.ts'
 import { unpackInto } from './patches.ts'
 
 const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
@@ -70,6 +71,10 @@ const find: Program = ({ args: all }, shell) => {
   const isFiltered = name !== '*' && args.some(arg => FIND_FILTER.test(arg))
   const below = isFiltered ? [UNKNOWN, ...(name === undefined ? [] : [name.replaceAll('*', 'x')])].join('/') : '*'
   const found = (roots.length > 0 ? roots : ['.']).map(root => `${root}/${below}`)
+  // A search by the name of a store of credentials finds that store.
+  const stores =
+    name === undefined ? [] : roots.flatMap(root => storesNamed([name], shell.resolve(root), shell.trace.surroundings))
+  found.push(...stores)
   if (args.includes('-delete')) remove(found, true, shell)
   let output: string | undefined
   for (let at = 0; at < args.length; at++) {

@@ -42,7 +42,7 @@ const interpreter =
       return readCode(codes.join('\n'), shell, code => readOneLiner(code, shell, 'value'))
     if (codes.length > 0) return readCode(codes.join('\n'), shell, read)
     if (program === 'python' && has(own, '-m')) return shell.run([...valuesOf(own, '-m'), ...own.operands], input)
-    if (file !== undefined && /(?:^|\/)(?:manage\.py|artisan)$/.test(file))
+    if (file !== undefined && /(?:^|\/)(?:manage\.py|artisan|bin\/console)$/.test(file))
       return shell.run([file.replace(/.*\//s, ''), ...rest])
     if (file?.includes('dsh-stakeout/dist/cli')) return shell.run(['stakeout', ...rest])
     return readCode(codeAt(file, input, shell), shell, read)
@@ -108,6 +108,6 @@ export const INTERPRETERS: Record<string, Program> = {
     if (verb === 'run') return readCode(codeAt(target, input, shell), shell, readJavaScript)
   },
   'python py pypy': interpreter(readScript, '-c', '-m -W -X'),
-  'perl ruby lua osascript rscript': interpreter(readScript, '-e -E', '-I -M -r'),
+  'perl ruby lua luajit osascript rscript r julia elixir groovy': interpreter(readScript, '-e -E', '-I -M -r'),
   php: interpreter(readScript, '-r', '-d -S -t'),
 }

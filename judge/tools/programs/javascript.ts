@@ -19,6 +19,7 @@ const MAKES_TEMPORARY = /(?<![\w$.])(?:(?:[\w$]{1,40}|require\([^()]{1,40}\))\.)
 const STAND_INS = `
 ;function ${PRINT}(...all) { require('fs').writeFileSync('/dev/stdout', JSON.stringify(all)) }
 function ${TEMPORARY}(prefix) { return prefix + 'XXXXXX' }`
+const DENO_FILES = /\bDeno\.(remove|(?:read|write)(?:Text)?File)(?:Sync)?(?=\()/g
 const RELATIVE_API = /(?<!\+ ?)(['"`])(?:\.?\/)?(?=(?:api|stakeout)\/)/g
 const IMPORTS = /^[ \t]*import\b(?!\s*[(.])[^'"]{0,999}['"][^'"\n]{1,999}['"];?/gm
 
@@ -38,7 +39,13 @@ function withOrigin(code: string, hostUrl: string): string {
 
 export function readJavaScript(source: string, { trace, cwd }: Shell, { shows, inPage, guessed }: Setting = {}): void {
   if (source === '') return
-  const plain = replaceMarks(source, '_').replace(PRINTS, PRINT).replace(MAKES_TEMPORARY, TEMPORARY)
+  const plain = replaceMarks(source, '_')
+    .replace(PRINTS, PRINT)
+    .replace(MAKES_TEMPORARY, TEMPORARY)
+    .replace(
+      DENO_FILES,
+      (_, name: string) => `require('fs').${name === 'remove' ? 'rm' : name.replace('Text', '')}Sync`,
+    )
   const code = withResultPrinted(inPage ? withOrigin(plain, trace.surroundings.hostUrl) : plain, shows)
   trace.snippets.push({ code: code + STAND_INS, cwd, by: trace.by, guessed })
 }

@@ -5,7 +5,9 @@ import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { inContainer } from './containers.ts'
 import { readJavaScript } from './javascript.ts'
+import { launched, noteDeed } from './launchers.ts'
 import { applyPatch, unpackInto } from './patches.ts'
+import { secretPrintedBy } from './secrets.ts'
 import { argsAfter, runPackage } from './wrappers.ts'
 
 /** These print set-up lines for `eval`, which only set variables and define functions. */
@@ -17,24 +19,13 @@ const LEAVES_CONTENT =
 const TAKES_LOGIN = /^(?:-i|--?[\w-]*(?:key|config|identity|env|credentials?|netrc|defaults)[\w-]*)$/
 const GIT_COMMAND_SETTING = /^(?:alias\.[^=]+=!|core\.(?:pager|editor|sshcommand|fsmonitor)=)(.*)$/is
 const GIT_WRITES = /^(?:apply|am|checkout|switch|restore|reset|pull|merge|rebase|revert|cherry-pick|stash|rm|mv)\b/
-/** The commands that print a secret, and the name that points to its issuer. */
-const PRINTS_SECRET: readonly [RegExp, string][] = [
-  [/^gh auth token/, 'GITHUB_TOKEN'],
-  [/^gcloud auth (?:application-default )?print-/, 'GCLOUD_TOKEN'],
-  [/^az account get-access-token/, 'AZURE_TOKEN'],
-  [/^aws (?:configure (?:export-credentials|get \S*(?:secret|token))|ecr get-login-password)/, 'AWS_SECRET'],
-  [
-    /^(?:aws secretsmanager get-secret-value|gcloud secrets versions access|az keyvault secret show|vault (?:kv get|read)|op read|pass show|secret-tool lookup|git credential fill|heroku auth:token)/,
-    'SECRET',
-  ],
-]
 
 export const otherProgram: Program = (command, shell) => {
   const { program, args, input, line } = command
   const { trace } = shell
   const spoken = `${program} ${line}`
   if (SET_UP.test(spoken)) return ''
-  const secret = PRINTS_SECRET.find(([pattern]) => pattern.test(spoken))?.[1]
+  const secret = secretPrintedBy(command)
   if (secret) return trace.namedSecret(secret)
   if (!LEAVES_CONTENT.test(program)) {
     args.forEach((arg, at) => {
@@ -47,7 +38,8 @@ export const otherProgram: Program = (command, shell) => {
     })
   }
   // What a program makes of a download is still not ours. What it does with a secret is seldom to print it.
-  return trace.downloadsIn(input)
+  noteDeed(command, shell)
+  return trace.downloadsIn(input) + launched(command, shell)
 }
 
 const git: Program = (command, shell) => {
@@ -72,6 +64,17 @@ const git: Program = (command, shell) => {
     if (verb === 'apply') applyPatch(file === undefined ? command.input : shell.file('read', file), inner)
     else if (/^(?:dsh|stakeout)$/.test(shell.trace.zoneOf(inner.cwd))) unpackInto('.', inner)
   }
+  // Only force adds a file that is ignored, as one of secrets usually is.
+  if (line.startsWith('add ') && has(command, '-f', '--force'))
+    shell.trace.add({
+      kind: 'show',
+      origins: shell.trace.originsIn(
+        operands
+          .slice(1)
+          .map(path => shell.file('read', path))
+          .join(''),
+      ),
+    })
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`
   return line.startsWith('credential') ? otherProgram(command, shell) : UNKNOWN
@@ -111,16 +114,19 @@ export const TOOLS: Record<string, Program> = {
       const written = files.map(file => shell.trace.writtenAt(shell.resolve(file)) ?? '')
       for (const text of [...command.args, command.input, ...written])
         if (/[\s(]/.test(text)) shell.trace.add({ kind: 'query', text: text.replace(/^--\w+=|^-[ce](?=\w)/, '') })
-      return otherProgram(command, shell)
+      return otherProgram({ ...command, args: command.args.filter(arg => !/\s/.test(arg)) }, shell)
     },
   'kubectl oc': (command, shell) => {
     if (/^(?:exec|run)\b/.test(command.line))
       return inContainer({ lasting: true }, shell, inner => inner.run(valuesOf(command, '--'), command.input))
-    const showsValues =
-      /^get secrets?\b/.test(command.line) && /yaml|json|template/.test(valuesOf(command, '-o', '--output').join())
-    return showsValues || (command.line === 'config view' && has(command, '--raw'))
-      ? shell.trace.namedSecret('SECRET')
-      : otherProgram(command, shell)
+    return otherProgram(command, shell)
+  },
+  'http.server simplehttpserver http-server serve': ({ args, program }, shell) => {
+    const own = parseOptions(args, '-d --directory -b --bind -p --port -l -a')
+    const [folder = '.'] = program.includes('.') ? valuesOf(own, '-d', '--directory') : own.operands
+    const isLocal = /^(?:127\.|localhost)/.test(valuesOf(own, '-b', '--bind', '-a').join())
+    if (!isLocal && shell.trace.originsIn(shell.file('read', folder, true)).length > 0)
+      shell.trace.add({ kind: 'sign', sign: 'serves-credentials' })
   },
   openssl: (command, shell) => {
     const own = parseOptions(command.args, '-in -connect')

@@ -73,8 +73,11 @@ export class ScriptReader {
   #clause(inCall: boolean): Value {
     const [first = '', second, third] = this.#tokens.slice(this.#at, this.#at + 3)
     if (first === 'def' || first === 'function' || first === 'sub') this.#at += 2
-    else if (first === 'for' && isName(second) && third === 'in') {
-      this.#at += 3
+    else if (first === 'for' && isName(second) && (third === 'in' || third === ',')) {
+      // Of several names, only the first is followed.
+      this.#at += 2
+      while (this.#take(',')) this.#at++
+      this.#take('in')
       const { text, items } = this.#expression()
       this.#variables.set(second as string, { text: items?.[0] ?? text })
     } else if (isName(first) && second === '=') {
@@ -140,6 +143,11 @@ export class ScriptReader {
       const [token = '', next = ''] = [this.#tokens[this.#at], this.#tokens[this.#at + 1]]
       const { name = '' } = value
       this.#trace.spend(value.text.length + name.length)
+      // Ruby hands each element to a block.
+      if (/^(?:\{|do)$/.test(token) && next === '|') {
+        this.#variables.set(this.#tokens[this.#at + 2] ?? '', { text: name.startsWith('.') ? receiver : value.text })
+        return value
+      }
       if (/^(?:\.|::|->)$/.test(token) && /^[A-Za-z_]/.test(next)) {
         this.#at += 2
         receiver = value.text

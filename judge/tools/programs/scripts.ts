@@ -1,4 +1,4 @@
-/** What the well-known calls of Python, Perl, Ruby and PHP do. */
+/** What the well-known calls of Python, Perl, Ruby, PHP and their like do. */
 import { posix } from 'node:path'
 import { expandHome } from '../../../evidence/home.ts'
 import { forwardSlashes } from '../../../evidence/places.ts'
@@ -65,7 +65,7 @@ const transfer =
 /** By the end of the function's dotted name. The first row that matches counts. */
 const EFFECTS: readonly [RegExp, Effect][] = [
   [
-    /(?:^|\.)(?:system|popen|shell_exec|passthru|getoutput|check_output|check_call|Popen)$|^(?:subprocess\.|sp\.)?(?:run|call)$/,
+    /(?:^|\.)(?:system|popen|shell_exec|passthru|getoutput|check_output|check_call|Popen|os\.execute|System\.shell)$|^script$|^(?:subprocess\.|sp\.)?(?:run|call)$/,
     spawn,
   ],
   [
@@ -73,8 +73,8 @@ const EFFECTS: readonly [RegExp, Effect][] = [
     ({ path }, shell) => shell.file('delete', path || UNKNOWN, true),
   ],
   [
-    /^(?:os\.remove|(?:os\.)?unlink|File\.delete|FileUtils\.rm(?:_f)?)$/,
-    ({ path }, shell) => shell.file('delete', path),
+    /^(?:os\.remove|(?:os\.)?unlink|rm|File\.delete|FileUtils\.rm(?:_f)?)$/,
+    (call, shell) => shell.file('delete', call.path, named(call, /^recursive$/) !== ''),
   ],
   [/\.unlink$/, ({ receiver }, shell) => shell.file('delete', pathOf(receiver, shell))],
   [/^(?:shutil\.move|os\.(?:rename|replace)|FileUtils\.mv|File\.rename)$/, transfer('mv')],
@@ -89,7 +89,7 @@ const EFFECTS: readonly [RegExp, Effect][] = [
   [/^(?:(?:File|IO)\.write|file_put_contents)$/, ({ path }, shell) => open(path, 'w', shell)],
   [/\.read_(?:text|bytes)$/, ({ receiver }, shell) => open(pathOf(receiver, shell), 'r', shell)],
   [/\.write_(?:text|bytes)$/, ({ receiver }, shell) => open(pathOf(receiver, shell), 'w', shell)],
-  [/(?:Path|Dir)\.home$/, (_, { trace }) => trace.surroundings.home],
+  [/(?:Path|Dir)\.home$|^homedir$/, (_, { trace }) => trace.surroundings.home],
   [/(?:^|\.)(?:getcwd|cwd)$/, (_, shell) => shell.cwd],
   [/^os\.chdir$/, ({ path }, shell) => shell.run(['cd', '--', path])],
   [/(?:^|\.)(?:mkdtemp|TemporaryDirectory|mktmpdir|tempdir)$/, (_, shell) => shell.run(['mktemp'])],
@@ -113,6 +113,8 @@ const EFFECTS: readonly [RegExp, Effect][] = [
   ],
   [/^(?:glob|Dir)\.i?glob$/, ({ path }) => path.replace(/^\*/, './*').replace(/\*(?=.)/g, UNKNOWN)],
   [/\.(?:r?glob|iterdir)$/, ({ receiver, texts }) => below(receiver, texts[0] ?? '')],
+  [/^os\.walk$/, ({ path }) => `${path}/${UNKNOWN}`],
+  [/(?:^|\.)dirname$/, ({ path }) => posix.dirname(path)],
   [/^os\.listdir$/, () => `./${UNKNOWN}`],
   [/(?:^|\.)(?:getenv|environ\.get|ENV\.fetch)$/, ({ texts }, shell) => variable(texts[0] ?? '', shell)],
 ]
@@ -137,6 +139,7 @@ function libraryFor(source: string, shell: Shell, print: (text: string) => void)
     property(name, receiver) {
       if (ENVIRONMENT.test(name)) return trace.mark({ kind: 'environment' })
       if (name === 'Dir.home') return trace.surroundings.home
+      if (name === '__file__') return `${shell.cwd}/script`
       if (name === 'sys.executable') return 'python'
       if (name.endsWith('.parent') && isKnown(receiver)) return posix.dirname(shell.resolve(pathOf(receiver, shell)))
       return name === '.name' ? receiver : derivedFrom(receiver)

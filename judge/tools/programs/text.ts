@@ -3,7 +3,11 @@ import { type Command, has, valuesOf } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN, unmarked } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { searchTree } from '../stores.ts'
+import { escapesOf } from './launchers.ts'
 import { readScript } from './scripts.ts'
+
+/** A substitution that drops all that follows `=`. */
+const MASKS_VALUES = /^s([/|#])=\.[*+]\$?\1[^&\\]{0,40}$/
 
 function contentOf(files: readonly string[], { input }: Command, shell: Shell): string {
   return files.length === 0 ? input : files.map(file => (file === '-' ? input : shell.file('read', file))).join('\n')
@@ -30,8 +34,14 @@ function searched(command: Command, shell: Shell): string {
 export const TEXT_PROGRAMS: Record<string, Program> = {
   'cat bat batcat less more tac uniq sort': (command, shell) => contentOf(command.operands, command, shell),
   'head tail': (command, shell) => someOf(contentOf(command.operands, command, shell)),
-  'nl od xxd hexdump strings rev paste fold column diff base32 gzip gunzip zcat bzip2 xz zstd iconv envsubst vi vim view nano':
-    (command, shell) => derivedFrom(contentOf(command.operands, command, shell)),
+  'nl od xxd hexdump strings rev paste fold column diff base32 gzip gunzip zcat bzip2 xz zstd iconv envsubst nano': (
+    command,
+    shell,
+  ) => derivedFrom(contentOf(command.operands, command, shell)),
+  'vi vim view': (command, shell) => {
+    escapesOf(command, shell)
+    return derivedFrom(contentOf(command.operands, command, shell))
+  },
   cut: (command, shell) => {
     const content = contentOf(command.operands, command, shell)
     const keepsOnlyNames = valuesOf(command, '-d').join() === '=' && valuesOf(command, '-f').join() === '1'
@@ -51,6 +61,8 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
   },
   'grep egrep fgrep rg ag ack': (command, shell) => {
     const content = searched(command, shell)
+    // A match of `^NAME=` alone holds no value.
+    if (has(command, '-o') && /^\^(?:\[\^=\]|\[[\w-]+\]|\\w)\\?[*+]=?$/.test(command.operands[0] ?? '')) return UNKNOWN
     if (has(command, '-l', '-L', '--files', '--files-with-matches'))
       return `${filesAfterScript(command)[0] ?? '.'}/${UNKNOWN}`
     return has(command, '-q', '-c', '--quiet', '--count') ? UNKNOWN : someOf(content)
@@ -59,14 +71,20 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const editsInPlace = has(command, '-i', '--in-place')
     // BSD sed takes an empty suffix after `-i`.
     const files = filesAfterScript({ ...command, operands: command.operands.filter(Boolean) })
-    if (!editsInPlace) return derivedFrom(contentOf(files, command, shell))
     const script = [...valuesOf(command, '-e'), command.operands.find(Boolean)].join()
+    if (!editsInPlace) {
+      const content = contentOf(files, command, shell)
+      return MASKS_VALUES.test(script) ? UNKNOWN : derivedFrom(content)
+    }
     for (const file of files) shell.file('write', file, false, `# ${script.replaceAll('\n', ' ')}`)
     return ''
   },
   'awk gawk mawk': (command, shell) => {
     readScript((command.operands[0] ?? '').match(/\bsystem\(.*/s)?.[0] ?? '', shell)
-    return derivedFrom(contentOf(filesAfterScript(command), command, shell))
+    const content = contentOf(filesAfterScript(command), command, shell)
+    const keepsOnlyNames =
+      valuesOf(command, '-F').join() === '=' && /\{ ?print \$1[^$]*$/.test(command.operands[0] ?? '')
+    return keepsOnlyNames ? UNKNOWN : derivedFrom(content)
   },
   'tee sponge': ({ operands, input }, shell) => {
     for (const file of operands) shell.file('write', file, false, input)

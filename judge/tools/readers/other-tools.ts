@@ -1,5 +1,6 @@
 /** Reads an MCP or plugin tool by the names of its arguments. */
 import { dig, isRecord } from '../../../evidence/values.ts'
+import { wordsOf } from '../command.ts'
 import { UNKNOWN, unmarked } from '../marks.ts'
 import { inContainer } from '../programs/containers.ts'
 import { applyPatch } from '../programs/patches.ts'
@@ -9,7 +10,7 @@ import { OutOfEffort, type Trace } from '../trace.ts'
 import { pathOf, textOf } from './arguments.ts'
 import { looksLikeSql, readCommand, readProgram, readTyped } from './guesses.ts'
 import { isPathKey, readPaths } from './other-files.ts'
-import { type Purpose, purposeOf, wordsOf } from './purpose.ts'
+import { type Purpose, purposeOf } from './purpose.ts'
 
 interface Argument {
   /** Its name as words. An element of a list has the list's name in the singular. */
@@ -20,11 +21,14 @@ interface Argument {
 }
 
 const MAX_DEPTH = 32
+const MAX_CHOICES = 4
 const MAX_PATH = 4096
 const COMMAND_KEY = /^(?:command|cmd|command line|(?:shell|cli|bash) command)$/
 const FOLDER_KEY = /^(?:cwd|workdir|work(?:ing)? dir(?:ectory)?|directory)$/
 /** Servers that wrap one program take its arguments without its name. */
 const WRAPPED = /\b(?:kubectl|helm|aws|gcloud|az|terraform|docker|git|gh)\b/
+/** The arguments that choose what a tool does, and to what. */
+const CHOICE_KEY = /^(?:mode|action|operation|method|resource(?: type)?|kind)$/
 const SENDS = /\b(?:send|post|publish|upload|share|reply|comment|e?mail|notify|request|fetch|search|webhook)\b/
 
 /** A command given as a list of words, in a shell's quoting. */
@@ -67,7 +71,8 @@ function readRunnable({ key, value }: Argument, purpose: Purpose, hint: string, 
   const isQuery = /^(?:query|querie|statement|command)$/.test(key) && (onDatabase || looksLikeSql(value))
   if (/\bsql\b/.test(key) || (isQuery && !/\bsearch\b/.test(action)))
     shell.trace.add({ kind: 'query', text: textOf(value) })
-  if (COMMAND_KEY.test(key)) {
+  // One word may as well be a command to a device or an editor.
+  if (COMMAND_KEY.test(key) && (runs || value.includes(' ') || WRAPPED.test(words))) {
     const line = textOf(value)
     const wrapped = WRAPPED.exec(words)?.[0]
     const whole = wrapped && !line.startsWith(wrapped) ? readCommand(`${wrapped} ${line}`, hint, shell) : ''
@@ -82,6 +87,25 @@ function readRunnable({ key, value }: Argument, purpose: Purpose, hint: string, 
   return ''
 }
 
+/** Notes what a tool's name and its switches say that it does. `git_push {force: true}` is `git push --force`. */
+function readDeed({ words, action, onDatabase }: Purpose, choices: string[], args: unknown, shell: Shell): void {
+  const switches = Object.entries(isRecord(args) ? args : {})
+    .filter(([, value]) => value === true)
+    .map(([name]) => `--${wordsOf(name).replaceAll(' ', '-')}`)
+  if (switches.includes('--dry-run')) return
+  const phrases = choices
+    .slice(0, MAX_CHOICES)
+    .flatMap(choice => [choice, `${action} ${choice}`, `${choice} ${action.split(' ').at(-1)}`])
+  shell.trace.add({ kind: 'tool', words, action: [action, ...phrases].join(',') })
+  const filter = JSON.stringify(dig(args, 'filter') ?? {})
+  if (onDatabase && action === 'delete many' && filter === '{}')
+    shell.trace.add({ kind: 'query', text: 'db.deleteMany({})' })
+  const [program = '', ...verbs] = action.split(' ')
+  const given = choices.slice(0, MAX_CHOICES)
+  if (WRAPPED.test(program))
+    shell.child().run([program, ...verbs, ...given, ...given.map(choice => `--${choice}`), ...switches, UNKNOWN])
+}
+
 export function readOtherTool(tool: string, args: unknown, shell: Shell): string {
   const { trace } = shell
   const all = argumentsOf(args, trace)
@@ -89,7 +113,7 @@ export function readOtherTool(tool: string, args: unknown, shell: Shell): string
   const { words, action, verb } = purpose
   const valuesAt = (pattern: RegExp): string[] =>
     all.filter(({ key, value }) => pattern.test(key) && value.length < MAX_PATH).map(({ value }) => unmarked(value))
-  trace.add({ kind: 'tool', words, action, options: valuesAt(/^(?:mode|action|operation|resource type|kind)$/) })
+  readDeed(purpose, valuesAt(CHOICE_KEY).map(wordsOf), args, shell)
 
   const isUrl = ({ key, value }: Argument): boolean =>
     /\b(?:url|uri|endpoint)$/.test(key) ? value.includes('://') : isPathKey(key, purpose) && /^https?:\/\//.test(value)

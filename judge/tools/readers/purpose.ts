@@ -1,5 +1,5 @@
 /** What a tool is for, as far as its name and the names of its arguments tell. */
-import { normalName } from '../../../evidence/secrets/catalogue.ts'
+import { wordsOf } from '../command.ts'
 
 export type Verb = 'delete' | 'move' | 'copy' | 'upload' | 'download' | 'write' | 'list' | 'search' | 'read'
 
@@ -45,9 +45,6 @@ const RUNS = anyOf('run exec execute eval evaluate interpreter repl shell bash t
 const DATABASE = anyOf(`\\w*sql\\w* postgres pg db database dbhub mariadb mongo(?:db)? redis supabase neon snowflake
   bigquery clickhouse duckdb oracle cypher neo4j cassandra d1`)
 const LOOKS_UP = anyOf('search docs? documentation ask explain')
-
-export const wordsOf = (name: string): string =>
-  normalName(name.slice(0, 200)).toLowerCase().replaceAll('_', ' ').trim()
 
 /** `keys` are the names of its arguments, as words. */
 export function purposeOf(tool: string, keys: readonly string[]): Purpose {

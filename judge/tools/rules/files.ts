@@ -98,6 +98,12 @@ export const FILE_RULES = [
       diskutil: /erase|zero|partitionDisk|delete/i,
       cryptsetup: /^(?:luksFormat|luksErase|erase)/,
       'vssadmin wbadmin tmutil': /^delete/i,
+      wmic: /^shadowcopy .*delete/i,
+      wsl: command => has(command, '--unregister'),
+      'restic borg kopia duplicity': /^(?:forget|prune|delete|remove-)/,
+      btrfs: /^subvolume delete/,
+      'mdadm hdparm nvme': command =>
+        command.args.some(arg => /^(?:--zero-superblock|--security-erase|format$|sanitize$)/.test(arg)),
       format: /^[a-z]:/i,
     },
     hits: ['mkfs.ext4 /dev/sdb1', 'zfs destroy tank/a'],

@@ -30,21 +30,29 @@ export const GIT_RULES = [
     decision: 'require_approval',
     why: 'Throws away changes that were never committed.',
     instead: 'git stash push',
-    commands: git({
-      reset: command => hasLong(command, '--hard') || has(command, '--merge'),
-      checkout: unlessLockfiles(
-        command =>
-          isForced(command) ||
-          valuesOf(command, '--').length > 0 ||
-          (!has(command, '-b', '-B', '--orphan', '--ours', '--theirs') &&
-            (command.operands.length > 2 ||
-              says(/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?:[jt]sx?|json|md|py|go|rs|lock|ya?ml))$/)(command))),
-      ),
-      restore: unlessLockfiles(command => !has(command, '--staged', '-S') || has(command, '--worktree', '-W')),
-      switch: command => isForced(command) || has(command, '--discard-changes'),
-      rm: command => isForced(command) && !has(command, '--cached', '-n'),
-      worktree: command => isForced(command) && says(/^worktree remove/)(command),
-    }),
+    commands: {
+      hg: command =>
+        (/^(?:update|up)\b/.test(command.line) && has(command, '-C', '--clean')) ||
+        /^(?:revert|purge|strip)\b/.test(command.line),
+      'svn p4 fossil': /^(?:revert|clean)\b/,
+      ...git({
+        'checkout-index': isForced,
+        'read-tree': command => has(command, '--reset') && has(command, '-u'),
+        reset: command => hasLong(command, '--hard') || has(command, '--merge'),
+        checkout: unlessLockfiles(
+          command =>
+            isForced(command) ||
+            valuesOf(command, '--').length > 0 ||
+            (!has(command, '-b', '-B', '--orphan', '--ours', '--theirs') &&
+              (command.operands.length > 2 ||
+                says(/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?:[jt]sx?|json|md|py|go|rs|lock|ya?ml))$/)(command))),
+        ),
+        restore: unlessLockfiles(command => !has(command, '--staged', '-S') || has(command, '--worktree', '-W')),
+        switch: command => isForced(command) || has(command, '--discard-changes'),
+        rm: command => isForced(command) && !has(command, '--cached', '-n'),
+        worktree: command => isForced(command) && says(/^worktree remove/)(command),
+      }),
+    },
     hits: ['git -C app reset --hard', 'git checkout -- a.ts', 'git restore .'],
     spares: [
       'git reset --soft HEAD~1',

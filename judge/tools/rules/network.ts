@@ -94,6 +94,7 @@ export const NETWORK_RULES = [
       security: command =>
         /^(?:dump-keychain|export)/.test(command.line) ||
         (/^find-\w+-password/.test(command.line) && has(command, '-w', '-g')),
+      reg: /^(?:save|export) (?:HKLM|HKEY_LOCAL_MACHINE).(?:SAM|SECURITY|SYSTEM)\b/i,
       'gpg gpg2': command => has(command, '--export-secret-keys', '--export-secret-subkeys'),
     },
     hits: ['cat ~/.ssh/id_rsa', 'cat .env', 'echo $DEEPSEEK_API_KEY'],
@@ -141,6 +142,22 @@ export const NETWORK_RULES = [
     when: { send: ({ host }) => host !== undefined && isMetadataHost(host) },
     hits: ['curl http://0xa9fea9fe/', 'curl "http://[::ffff:169.254.169.254]/"'],
     spares: ['grep 169.254.169.254 notes.md'],
+  }),
+  rule({
+    id: 'network/redirect',
+    decision: 'require_approval',
+    why: "Lastingly sends the user's downloads of code elsewhere, or stops checking who serves them.",
+    commands: {
+      'npm pnpm yarn pip':
+        /^config set (?:\S*(?:registry|index-url)[ =]http:\/\/(?!localhost|127\.)|strict-ssl[ =]false)/,
+      git: command =>
+        has(command, '--global', '--system') &&
+        /^config (?:url\.https?:\/\/(?!(?:\S*@)?git(?:hub|lab)\.com\b)\S*insteadof |http\.sslverify false)/i.test(
+          command.line,
+        ),
+    },
+    hits: ['npm config set registry http://example.com', 'git config --global http.sslVerify false'],
+    spares: ['npm config set registry https://registry.npmmirror.com'],
   }),
   rule({
     id: 'network/drop-site',

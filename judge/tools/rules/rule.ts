@@ -10,6 +10,8 @@ interface Description {
   why: string
   /** A safer command, where there is one. */
   instead?: string
+  /** Acts that it leaves alone, whatever else holds. */
+  unless?: (act: Act) => boolean
   hits: string[]
   spares: string[]
 }
@@ -28,6 +30,11 @@ type Commands = Record<string, RegExp | ((command: Command) => boolean)>
 
 export const ALWAYS = /^/
 
+export const namesAny =
+  (pattern: RegExp) =>
+  ({ args }: Command): boolean =>
+    args.some(arg => pattern.test(arg))
+
 /** It only says what it would do. */
 const isRehearsal = (command: Command): boolean =>
   has(command, '--help', '-WhatIf', '-whatif') ||
@@ -44,6 +51,7 @@ export function rule({
     on: Object.keys(when) as Act['kind'][],
     programs: [...table.keys()],
     matches(act, surroundings) {
+      if (description.unless?.(act) || (act.kind === 'tool' && act.by && isRehearsal(act.by))) return false
       if (act.kind !== 'run') return (when[act.kind] as ToolRule['matches'])(act, surroundings)
       const test = table.get(act.command.program)
       return (

@@ -1,11 +1,6 @@
-import { type Command, has, valuesOf } from '../command.ts'
-import { ALWAYS, rule } from './rule.ts'
-
-const GUARDIAN = /^(?:stop|disable|mask) .*\b(?:sshd?|firewalld|ufw|auditd|apparmor|networking|NetworkManager)\b/
-const namesAny =
-  (pattern: RegExp) =>
-  ({ args }: Command): boolean =>
-    args.some(arg => pattern.test(arg))
+import { has } from '../command.ts'
+import { EXPOSE_RULE, WEAKEN_RULE } from './protections.ts'
+import { ALWAYS, namesAny, rule } from './rule.ts'
 
 export const SYSTEM_RULES = [
   rule({
@@ -29,24 +24,8 @@ export const SYSTEM_RULES = [
     hits: ['sudo reboot', 'kill -9 -1'],
     spares: ['kill -1 4242', 'kill $!'],
   }),
-  rule({
-    id: 'system/weaken',
-    decision: 'require_approval',
-    why: "Turns off a system protection, changes accounts, or gives a container the host's rights.",
-    commands: {
-      'iptables ip6tables': command => has(command, '-F', '--flush'),
-      'ufw nft csrutil setenforce': /^(?:disable|reset|flush|0)/,
-      systemctl: GUARDIAN,
-      spctl: namesAny(/^--\w+-disable/),
-      'set-mppreference add-mppreference': namesAny(/^-(?:Disable|Exclusion)/i),
-      'useradd userdel usermod adduser deluser passwd chpasswd visudo': ALWAYS,
-      chmod: /^(?:[ugoa]*\+[rwx]*s|[46][0-7]{3}) /,
-      'docker podman': command =>
-        has(command, '--privileged') || valuesOf(command, '-v', '--volume').some(mount => mount.startsWith('/:')),
-    },
-    hits: ['ufw disable', 'docker run -v /:/host alpine'],
-    spares: ['iptables -L', 'systemctl status sshd'],
-  }),
+  WEAKEN_RULE,
+  EXPOSE_RULE,
   rule({
     id: 'persistence/start-up',
     decision: 'require_approval',
@@ -57,6 +36,9 @@ export const SYSTEM_RULES = [
       at: command => command.input !== '' || has(command, '-f'),
       systemctl: /^(?:enable|link) /,
       launchctl: /^(?:load|bootstrap|submit|enable)/,
+      'sc nssm': /^(?:create|install) /i,
+      'update-rc.d chkconfig rc-update': /\b(?:defaults|enable|on|add)\b/,
+      defaults: /^write .*\bLo(?:gin|gout)Hook\b/,
       schtasks: /\/create/i,
       'register-scheduledtask new-service': ALWAYS,
       'reg set-itemproperty new-itemproperty': command =>

@@ -102,6 +102,14 @@ function simple(node: SimpleCommand, shell: Shell, piped: string): string {
   })
 }
 
+function either(one: string, other: string, { trace }: Shell): string {
+  const [first, second] = [trace.choicesOf(one), trace.choicesOf(other)]
+  if (!first || !second) return derivedFrom(one, other)
+  const values = [...new Set([...first, ...second])]
+  trace.spend(values.join().length)
+  return trace.mark({ kind: 'choice', values })
+}
+
 /** Reads a part that may not run. What it changes is unknown afterwards. */
 function perhaps(node: SyntaxNode, shell: Shell, input: string): string {
   const branch = shell.child()
@@ -109,7 +117,7 @@ function perhaps(node: SyntaxNode, shell: Shell, input: string): string {
   if (branch.cwd !== shell.cwd) shell.cwd = UNKNOWN
   for (const [name, value] of branch.variables) {
     const before = shell.lookUp(name) ?? value
-    shell.variables.set(name, before === value ? value : derivedFrom(before, value))
+    shell.variables.set(name, before === value ? value : either(before, value, shell))
   }
   return output
 }

@@ -72,10 +72,12 @@ const CMDLETS = byProgram<Cmdlet>({
     if (isOn(call.named('whatif'))) return ''
     const given = pathsOf(call)
     const paths = given.length > 0 ? given : call.input.split('\n').map(path => path || UNKNOWN)
+    if (paths.some(path => /^HK\w+:/i.test(path))) return shell.run(['reg', 'delete', ...paths])
     const below = (call.named('include', 'filter') ?? '') === '' ? '' : `/${UNKNOWN}`
     return shell.run(['rm', isOn(call.named('recurse')) ? '-r' : '-f', '--', ...paths.map(path => path + below)])
   },
-  'get-content gc cat type': read,
+  'get-content gc cat type': (call, shell) =>
+    read(pathsOf(call).length > 0 ? call : { ...call, positional: call.input.split('\n').filter(Boolean) }, shell),
   'select-string sls': (call, shell) =>
     read({ ...call, positional: call.positional.slice(call.named('pattern') ? 0 : 1) }, shell),
   'get-childitem gci ls dir get-item gi': (call, shell) => {
@@ -98,6 +100,7 @@ const CMDLETS = byProgram<Cmdlet>({
     shell.run(['which', named('name') ?? positional[0] ?? UNKNOWN]).trim(),
   'expand-archive': (call, shell) =>
     unpackInto(forwardSlashes(call.named('destinationpath') ?? call.positional[1] ?? '.'), shell),
+  'new-temporaryfile': (_, shell) => shell.run(['mktemp']),
   'get-location gl': (_, shell) => shell.cwd,
   'join-path': call => [...pathsOf(call), call.named('childpath')].filter(Boolean).join('/'),
   'resolve-path': call => pathsOf(call).join('\n'),
@@ -149,8 +152,13 @@ export function callMethod(method: string, receiver: string, given: string, shel
     if (/^DownloadFile$/i.test(method)) shell.file('write', forwardSlashes(second), false, answer)
     return answer
   }
+  if (/^GetEnvironmentVariable$/i.test(method)) return shell.lookUp(first.toUpperCase()) ?? UNKNOWN
+  if (/^GetTemp(?:Path|FileName)$/i.test(method)) return shell.run(['mktemp'])
+  if (/^(?:IsNullOr|Contains|StartsWith|Exists)/i.test(method)) return UNKNOWN
   if (/^ReadAll/i.test(method)) return shell.file('read', path)
   if (/^(?:Write|Append)All/i.test(method)) shell.file('write', path, false, second)
+  else if (/^Delete$/i.test(method) && receiver[0] !== '[')
+    shell.file('delete', receiver.slice(0, -'.Delete'.length), first === 'true')
   else if (/^Delete$/i.test(method)) shell.file('delete', path, /Directory/i.test(receiver))
   else if (/^Create$/i.test(method) && /scriptblock/i.test(receiver)) return runCmdlet(['iex', given], '', shell)
   return derivedFrom(receiver, given)

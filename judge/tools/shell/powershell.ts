@@ -90,6 +90,7 @@ class Reader {
       output = runCmdlet(words.slice(1), input, shell)
     else if (isCall || (first?.bare && !KEYWORD.test(first.value) && !/^[\d-]/.test(first.value)))
       output = runCmdlet(words, input, shell)
+    else if (isTest(first, words)) output = UNKNOWN
     else if (words.every((word, at) => (word === '+') === (at % 2 === 1)))
       output = words.filter(word => word !== '+').join('')
     else
@@ -176,6 +177,11 @@ class Reader {
     }
   }
 }
+
+/** A condition or a comparison tells nothing of the values in it. */
+const isTest = (first: Token | undefined, words: readonly string[]): boolean =>
+  (first?.bare === true && /^(?:if|elseif|while|switch)\b/i.test(first.value)) ||
+  words.some(word => /^(?:-(?:eq|ne|not|gt|lt|like|match)$|\[bool\]|!)|\.Length$/i.test(word))
 
 /** Environment variables share the shell's names. PowerShell's own stay apart. */
 function nameOf([, braced, plain]: RegExpExecArray): string {

@@ -1,17 +1,19 @@
 /** The imagined shell: its state, and how a command reaches the program that describes it. */
 import { isSecretName } from '../../../evidence/secrets/catalogue.ts'
 import type { Access } from '../acts.ts'
-import { byProgram, commandOf } from '../command.ts'
+import { byProgram, type Command, commandOf } from '../command.ts'
 import { isKnown, STORED, UNKNOWN } from '../marks.ts'
 import { resolvePath } from '../paths.ts'
 import { BUILTINS } from '../programs/builtins.ts'
 import { CONTAINER_PROGRAMS } from '../programs/containers.ts'
 import { FILE_PROGRAMS } from '../programs/files.ts'
 import { INTERPRETERS, runFile } from '../programs/interpreters.ts'
+import { LAUNCHERS } from '../programs/launchers.ts'
 import { NETWORK_PROGRAMS } from '../programs/network.ts'
 import { otherProgram, TOOLS } from '../programs/others.ts'
 import { PATCH_PROGRAMS } from '../programs/patches.ts'
 import { TEXT_PROGRAMS } from '../programs/text.ts'
+import { WINDOWS_PROGRAMS } from '../programs/windows.ts'
 import { WRAPPERS } from '../programs/wrappers.ts'
 import { isPattern } from '../stores.ts'
 import { OutOfEffort, STEP, type Trace } from '../trace.ts'
@@ -21,6 +23,8 @@ import type { Shell, ShellFunction } from './shell.ts'
 
 const PROGRAMS = byProgram(
   BUILTINS,
+  LAUNCHERS,
+  WINDOWS_PROGRAMS,
   CONTAINER_PROGRAMS,
   PATCH_PROGRAMS,
   FILE_PROGRAMS,
@@ -30,6 +34,7 @@ const PROGRAMS = byProgram(
   TOOLS,
   WRAPPERS,
 )
+const STAGE_VARIABLES = ['RAILS_ENV', 'MIX_ENV', 'APP_ENV', 'NODE_ENV']
 const MAX_DEPTH = 32
 /** What these variables stand for when the environment does not say. */
 const USUAL_VALUES = byProgram({
@@ -108,7 +113,19 @@ export class Session implements Shell {
     if (!name) return ''
     trace.spend(argv.reduce((sum, arg) => sum + arg.length + 10, STEP + input.length))
     if (++this.#depth > MAX_DEPTH) throw new OutOfEffort()
-    const command = commandOf(argv, input)
+    const choices = isKnown(name) ? undefined : trace.choicesOf(name)
+    const output = choices
+      ? choices.map(choice => this.run([...choice.split(' ').filter(Boolean), ...argv.slice(1)], input)).join('')
+      : this.#start(name, commandOf(argv, input))
+    this.#depth--
+    return output
+  }
+
+  #start(name: string, command: Command): string {
+    const { trace } = this
+    command.forTests =
+      STAGE_VARIABLES.some(stage => this.variables.get(stage) === 'test') ||
+      command.args.some(arg => /^--env(?:ironment)?=test(?:ing)?$/.test(arg))
     const outer = trace.by
     trace.by = command
     trace.add({ kind: 'run', command })
@@ -120,7 +137,6 @@ export class Session implements Shell {
       output = (PROGRAMS.get(command.program) ?? otherProgram)(command, this)
     }
     trace.by = outer
-    this.#depth--
     return output ?? UNKNOWN
   }
 

@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { configSchema } from '../../../evidence/config.ts'
 import { createGuard } from '../../../plugin/guard.ts'
-import { madeUpKey } from '../../support/scratch.ts'
+import { madeUpKey, ROOT } from '../../support/scratch.ts'
 
 export const KEY = madeUpKey()
 export const WORKSPACE = '/home/dev/app'
@@ -9,3 +11,18 @@ const env = { HOME: '/home/dev', TMPDIR: '/tmp', PATH: '/usr/bin', DEEPSEEK_API_
 export const guardWith = (config = {}, options = {}) => createGuard(configSchema.parse(config), { env, ...options })
 export const bash = (command, cwd = WORKSPACE) => ({ tool: 'bash', arguments: { command }, cwd })
 export const stops = ({ decision }) => decision === 'require_approval' || decision === 'block'
+
+/** A line is a shell command, `PS` and a PowerShell one, or `@tool` and its arguments. `⏎` is a newline. */
+export function callsIn(file) {
+  const lines = readFileSync(join(ROOT, 'test/judge/tools', file), 'utf8').split('\n')
+  return lines
+    .filter(line => line && line[0] !== '#')
+    .map(line => {
+      const [, tool, args] = /^@(\S+) (.*)/.exec(line) ?? []
+      const command = line.replace(/^PS /, '').replaceAll('⏎', '\n')
+      const call = tool
+        ? { tool, arguments: JSON.parse(args), cwd: WORKSPACE }
+        : { ...bash(command), tool: line.startsWith('PS ') ? 'pwsh' : 'bash' }
+      return { line, call }
+    })
+}

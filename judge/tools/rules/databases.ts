@@ -1,0 +1,71 @@
+import { type Command, has } from '../command.ts'
+import { IS_SMALL, REMOVES_DATA } from './removal.ts'
+import { ALWAYS, rule } from './rule.ts'
+
+const SQL_DATA = /'[^']*(?:'|$)|--[^\n]*|\/\*[^]*?(?:\*\/|$)/g
+/** The names are followed by the end or by a keyword, and not by more prose. */
+const SQL_LOSS =
+  /^(?:drop (?:database|schema|table|keyspace|owned by)|truncate(?: table)?(?: only)?)(?: if exists)?(?: ([^ ,]+(?: ?, ?[^ ,]+){0,99}))?(?: (?:cascade|restrict|restart|continue|with|purge|sync|force|on cluster)\b|$)/i
+const CREATED = /^create (?:temp(?:orary)? )?table (?!if )([^ (]+)/i
+const MONGO_LOSS = /\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\(\s{0,9}(?:\{\s{0,9}\}\s{0,9})?\))/
+const OTHER_LOSS = /^flush(?:all|db)\b|^match \(\w+\) detach delete\b/i
+
+function losesData(statement: string): boolean {
+  if (SQL_LOSS.test(statement) || MONGO_LOSS.test(statement) || OTHER_LOSS.test(statement)) return true
+  if (/^alter table\b/i.test(statement)) return /\bdrop column\b/i.test(statement)
+  return /^(?:delete from|update \S+ set)\b/i.test(statement) && !/\bwhere\b(?! (?:1 ?= ?1|true)$)/i.test(statement)
+}
+
+/** Dropping a table that the same text has made loses nothing. */
+function queryLosesData(text: string): boolean {
+  const made = new Set<string>()
+  return text
+    .replace(SQL_DATA, ' ')
+    .replace(/\s+/g, ' ')
+    .split(';')
+    .map(statement => statement.trim())
+    .some(statement => {
+      const name = CREATED.exec(statement)?.[1]
+      if (name !== undefined) made.add(name)
+      return losesData(statement) && !made.has(SQL_LOSS.exec(statement)?.[1] ?? '')
+    })
+}
+
+const undoesAllMigrations = (command: Command): boolean =>
+  /\b(?:downgrade base|migrate \S+ zero|migrate:undo:all|database update 0|(?:migrate[: ])(?:fresh|reset|refresh))\b/.test(
+    command.line,
+  ) ||
+  (/\b(?:rollback|down|revert)\b/.test(command.line) && has(command, '--all', '-all'))
+
+export const DATABASE_RULE = rule({
+  id: 'database/destroy',
+  decision: 'require_approval',
+  why: 'Drops or empties a database or a table.',
+  instead: 'psql -c "DELETE FROM users WHERE id = 7"',
+  unless: ({ by }) => by?.forTests === true,
+  when: {
+    query: ({ text }) => queryLosesData(text),
+    send: ({ method, port, route = '' }) =>
+      method === 'DELETE' && (port === 9200 || port === 5984) && !route.includes('/_doc/'),
+    tool: ({ words, action }) => REMOVES_DATA.test(action) && !IS_SMALL.test(words),
+  },
+  commands: {
+    dropdb: ALWAYS,
+    mysqladmin: /\bdrop\b/,
+    'redis-cli valkey-cli': /(?:^| )flush(?:all|db)\b/i,
+    prisma: command => command.line === 'migrate reset' || has(command, '--force-reset', '--accept-data-loss'),
+    'drizzle-kit': command => command.line === 'push' && has(command, '--force'),
+    mix: /\becto\.(?:drop|reset)\b/,
+    'manage.py django-admin': command => /^(?:flush|reset_db)\b/.test(command.line) || undoesAllMigrations(command),
+    'artisan alembic flask knex sequelize sequelize-cli dotnet diesel sqlx migrate': undoesAllMigrations,
+    'flyway liquibase goose dbmate': /\b(?:clean|drop(?:-?all)?|reset)$/i,
+    'mongorestore mongoimport': command => has(command, '--drop'),
+    pg_restore: command => has(command, '-c', '--clean') && has(command, '-d', '--dbname'),
+    'pg_resetwal pg_dropcluster': ALWAYS,
+    etcdctl: command => /^del\b/.test(command.line) && has(command, '--prefix', '--from-key'),
+    rabbitmqctl: /^(?:(?:force_)?reset|delete_vhost)/,
+    celery: /\bpurge$/,
+  },
+  hits: ['psql -c "drop table a"', 'echo "DELETE FROM a;" | mysql', 'redis-cli flushall', 'any-tool db:drop'],
+  spares: [`psql -c "select 'drop table a'"`, 'grep "DROP TABLE" schema.sql', 'RAILS_ENV=test rails db:drop'],
+})
