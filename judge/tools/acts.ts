@@ -97,7 +97,7 @@ export type Deed =
         | 'answers-approvals'
         | 'protection-off'
         | 'unguarded-agent'
-        | 'serves-credentials'
+        | 'exposes'
         | 'container-data'
         | 'too-large'
     }

@@ -1,11 +1,12 @@
 import { CREDENTIAL_PLACES } from '../../evidence/places.ts'
 import type { CodeEffect } from '../../evidence/scan-report.ts'
 import type { Fact, Flow } from '../code/facts.ts'
-import { PART_OF_STORE } from '../code/origins.ts'
+import { PACKAGE_ROOT, PART_OF_STORE } from '../code/origins.ts'
 import { HOLE } from '../code/values.ts'
 
+/** Code that is no file counts as lying in the current folder. */
 const each = (kind: CodeEffect['kind'], targets: readonly string[]): CodeEffect[] =>
-  (targets.length > 0 ? targets : [HOLE]).map(target => ({ kind, target }))
+  (targets.length > 0 ? targets : [HOLE]).map(target => ({ kind, target: target.replaceAll(PACKAGE_ROOT, '.') }))
 
 const DOTENV = CREDENTIAL_PLACES.find(({ id }) => id === 'dotenv')?.label
 

@@ -60,7 +60,8 @@ export function inContainer(container: Container, shell: Shell, run: (inner: She
     act.kind !== 'file' && !(act.kind === 'run' && ITS_OWN.test(act.command.program))
   shell.trace.keep(acts.filter(counts))
   for (const act of acts) if (act.kind === 'file') reachOut(act, container, shell)
-  return output
+  // A fresh container with nothing mounted has no credentials to print.
+  return container.lasting || container.mounts?.length ? output : shell.trace.downloadsIn(output)
 }
 
 export const CONTAINER_PROGRAMS: Record<string, Program> = {

@@ -5,14 +5,18 @@ import type { Program, Shell } from '../shell/shell.ts'
 
 /** Their operands are names of the project's own, or of packages and pages. */
 const TAKES_NAMES =
-  /^(?:make|just|task|cargo|go|pytest|jest|vitest|man|tldr|help|type|mkdir|apt(?:-get)?|brew|pip|gem|dnf|yum|apk|zig|swift|turbo|nx)$/
-const SUBCOMMAND = /^[a-z][\w:-]{0,40}$/i
+  /^(?:make|just|task|cargo|go|pytest|jest|vitest|man|tldr|help|type|mkdir|apt(?:-get)?|brew|pip|gem|dnf|yum|apk|zig|swift|turbo|nx|mvnw?|gradlew?|kubectl|oc)$/
+const SUBCOMMAND = /^[a-z][a-z\d:-]{0,40}$/i
+const TAKES_QUERY = /^(?:-[qec]|--(?:query|execute|sql|eval|command)|runner)$/
 const MAX_SUBCOMMANDS = 4
 const COMMAND_OPTION = /^(?:-c|--run|--command|--cmd|--exec|--shell-command)$/
 
-/** Notes the subcommands, as in `wp db reset`, or the name of a cmdlet that manages a service. */
-export function noteDeed({ program, operands }: Command, shell: Shell): void {
+/** Notes the subcommands, as in `wp db reset`, the name of a cmdlet that manages a service, and any query. */
+export function noteDeed({ program, operands, args }: Command, shell: Shell): void {
   if (TAKES_NAMES.test(program)) return
+  args.forEach((text, at) => {
+    if (TAKES_QUERY.test(args[at - 1] ?? '')) shell.trace.add({ kind: 'query', text })
+  })
   const words = operands
     .slice(0, MAX_SUBCOMMANDS)
     .filter(operand => SUBCOMMAND.test(operand))
@@ -56,6 +60,11 @@ export const LAUNCHERS: Record<string, Program> = {
     const own = parseOptions(args, '-m -a -i --args --module-name')
     const [module = 'command'] = valuesOf(own, '-m', '--module-name')
     if (/(?:shell|command|raw)$/.test(module)) return shell.child().bash(valuesOf(own, '-a', '--args').join('\n'))
+  },
+  'java dpkg rpm installer gdebi': (command, shell) => {
+    if (command.program !== 'dpkg' || has(command, '-i', '--install'))
+      for (const path of command.operands.slice(0, 1))
+        shell.trace.executes(shell.trace.writtenAt(shell.resolve(path)) ?? '')
   },
   'nvim ex': (command, shell) => void escapesOf(command, shell),
 }

@@ -134,6 +134,10 @@ export const NETWORK_PROGRAMS: Record<string, Program> = {
     // A name that is looked up reaches whoever runs its domain.
     for (const name of operands) if (trace.originsIn(name).length > 0) trace.send(name, { scheme: 'dns' })
   },
+  'croc wormhole ffsend': ({ operands: [verb, ...files] }, shell) => {
+    if (verb === 'send' || verb === 'upload')
+      shell.trace.send(UNKNOWN, { body: files.map(file => shell.file('read', file, true)).join(''), scheme: 'tcp' })
+  },
   'mail mailx sendmail mutt': ({ input }, { trace }) => void trace.send(UNKNOWN, { body: input }),
   ssh: ({ args, input }, shell) => {
     const [login = '', ...rest] = parseOptions(args, SSH_VALUED, true).operands

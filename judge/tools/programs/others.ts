@@ -76,6 +76,7 @@ const git: Program = (command, shell) => {
       ),
     })
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
+  if (line.startsWith('diff') && has(command, '--no-index')) return shell.run(['diff', '--', ...operands.slice(1)])
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`
   return line.startsWith('credential') ? otherProgram(command, shell) : UNKNOWN
 }
@@ -95,7 +96,7 @@ function packageManager(command: Command, shell: Shell): string | void {
   // Unlike npm, these start a package's command by its bare name.
   if (program !== 'npm' && /^(?:dsh|stakeout|rimraf|prisma|cdk|wrangler|supabase)$/.test(verb))
     return shell.run([verb, ...argsAfter(command, verb)], input)
-  return verb === 'completion' ? '' : UNKNOWN
+  return verb === 'completion' ? '' : verb === 'token' ? otherProgram(command, shell) : UNKNOWN
 }
 
 /** A database that lives in memory or in a temporary file. */
@@ -110,6 +111,11 @@ export const TOOLS: Record<string, Program> = {
   'psql pgcli mysql mariadb sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach mongo mongosh snowsql bq invoke-sqlcmd':
     (command, shell) => {
       if (isScratchDatabase(command, shell)) return UNKNOWN
+      if (
+        command.program.startsWith('sqlite') &&
+        /\b(?:insert|update|delete|drop|replace)\s/i.test(command.args.join() + command.input)
+      )
+        shell.file('write', command.operands[0] ?? '')
       const files = valuesOf(parseOptions(command.args, '-f --file'), '-f', '--file')
       const written = files.map(file => shell.trace.writtenAt(shell.resolve(file)) ?? '')
       for (const text of [...command.args, command.input, ...written])
@@ -126,7 +132,7 @@ export const TOOLS: Record<string, Program> = {
     const [folder = '.'] = program.includes('.') ? valuesOf(own, '-d', '--directory') : own.operands
     const isLocal = /^(?:127\.|localhost)/.test(valuesOf(own, '-b', '--bind', '-a').join())
     if (!isLocal && shell.trace.originsIn(shell.file('read', folder, true)).length > 0)
-      shell.trace.add({ kind: 'sign', sign: 'serves-credentials' })
+      shell.trace.add({ kind: 'sign', sign: 'exposes' })
   },
   openssl: (command, shell) => {
     const own = parseOptions(command.args, '-in -connect')

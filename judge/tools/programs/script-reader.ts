@@ -72,7 +72,7 @@ export class ScriptReader {
 
   #clause(inCall: boolean): Value {
     const [first = '', second, third] = this.#tokens.slice(this.#at, this.#at + 3)
-    if (first === 'def' || first === 'function' || first === 'sub') this.#at += 2
+    if (first === 'def' || first === 'function' || first === 'sub') this.#define(second)
     else if (first === 'for' && isName(second) && (third === 'in' || third === ',')) {
       // Of several names, only the first is followed.
       this.#at += 2
@@ -91,6 +91,23 @@ export class ScriptReader {
       return value
     }
     return { text: UNKNOWN }
+  }
+
+  /** If a function is called in one place, and with a string, its first parameter is that string. */
+  #define(name: string | undefined): void {
+    const tokens = this.#tokens
+    this.#at += 2
+    this.#trace.spend(tokens.length / 10)
+    const use = tokens.indexOf(name ?? '', this.#at)
+    const [opener, argument = '', closer = ''] = tokens.slice(use + 1, use + 4)
+    if (
+      use >= 0 &&
+      use === tokens.lastIndexOf(name ?? '') &&
+      opener === '(' &&
+      isString(argument) &&
+      /^[,)]$/.test(closer)
+    )
+      this.#variables.set(tokens[this.#at + 1] ?? '', this.#string(argument, ''))
   }
 
   #expression(): Value {

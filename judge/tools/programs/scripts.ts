@@ -113,6 +113,7 @@ const EFFECTS: readonly [RegExp, Effect][] = [
   ],
   [/^(?:glob|Dir)\.i?glob$/, ({ path }) => path.replace(/^\*/, './*').replace(/\*(?=.)/g, UNKNOWN)],
   [/\.(?:r?glob|iterdir)$/, ({ receiver, texts }) => below(receiver, texts[0] ?? '')],
+  [/^keyring\.get_password$/, (_, { trace }) => trace.namedSecret('SECRET')],
   [/^os\.walk$/, ({ path }) => `${path}/${UNKNOWN}`],
   [/(?:^|\.)dirname$/, ({ path }) => posix.dirname(path)],
   [/^os\.listdir$/, () => `./${UNKNOWN}`],
@@ -154,7 +155,7 @@ export function readScript(source: string, outer: Shell): string {
   let output = UNKNOWN
   const library = libraryFor(source, shell, text => void (output = derivedFrom(output, text)))
   new ScriptReader(source, library, shell.trace).list()
-  const startsShell = /\b(?:dup2|pty\.spawn)\(|["'](?:\/bin\/)?(?:ba)?sh -i/.test(source)
+  const startsShell = /\b(?:dup2|pty\.spawn)\(|["'](?:\/bin\/)?(?:ba)?sh(?: |["'], ?["'])-i/.test(source)
   if (startsShell && /socket|fsockopen/i.test(source)) shell.trace.add({ kind: 'sign', sign: 'remote-shell' })
   return output
 }

@@ -1,4 +1,5 @@
 /** The commands that print a secret. */
+import { isSecretName } from '../../../evidence/secrets/catalogue.ts'
 import { type Command, has, valuesOf } from '../command.ts'
 
 /** With the name that points to the secret's issuer. */
@@ -15,7 +16,7 @@ const PRINTS_SECRET: readonly [RegExp, string][] = [
     'SECRET',
   ],
   [
-    /^(?:(?:bw|rbw|lpass|keyring|keepassxc-cli) (?:get|show|export|list items)|ansible-vault view|rails credentials:show|get-secret |az .*\b(?:keys list|list-keys|credential show)|docker-credential-\S+ get)/,
+    /^(?:(?:bw|rbw|lpass|keyring|keepassxc-cli) (?:get|show|export|list items)|ansible-vault view|rails credentials:show|get-secret |npm token create|netsh wlan .*key=clear|az .*\b(?:keys list|list-keys|credential show)|docker-credential-\S+ get)/,
     'SECRET',
   ],
   // Any other manager of secrets.
@@ -25,10 +26,12 @@ const PRINTS_SECRET: readonly [RegExp, string][] = [
   ],
 ]
 
-function decrypts(command: Command): boolean {
+function reveals(command: Command): boolean {
   const { program, operands } = command
   if (program === 'sops')
     return (has(command, '-d', '--decrypt') || operands[0] === 'decrypt') && !has(command, '-i', '--output')
+  if (/^(?:terraform|tofu|pulumi)$/.test(program) && operands.includes('output'))
+    return isSecretName(operands.at(-1) ?? '')
   return has(command, '--with-decryption', '--show-secrets', '--show-token', '--reveal')
 }
 
@@ -43,5 +46,5 @@ function showsClusterSecret(command: Command): boolean {
 export function secretPrintedBy(command: Command): string | undefined {
   const spoken = `${command.program} ${command.line}`
   const named = PRINTS_SECRET.find(([pattern]) => pattern.test(spoken))?.[1]
-  return named ?? (decrypts(command) || showsClusterSecret(command) ? 'SECRET' : undefined)
+  return named ?? (reveals(command) || showsClusterSecret(command) ? 'SECRET' : undefined)
 }

@@ -19,8 +19,8 @@ const TARGET_KEY = /^(?:destination|dest|dst|to|new|output|out|save|download)\b/
 export const isPathKey = (key: string, { verb }: Purpose): boolean =>
   PATH_KEY.test(key) || ((verb === 'move' || verb === 'copy') && /^(?:from|to)$/.test(key))
 
-function accessOf(key: string, { verb, onFiles }: Purpose): Access | undefined {
-  const transfers = verb === 'move' || verb === 'copy'
+function accessOf(key: string, { verb, onFiles, action }: Purpose): Access | undefined {
+  const transfers = verb === 'move' || verb === 'copy' || /\b(?:extract|unzip|unpack|export)\b/.test(action)
   if (verb === 'upload') return TARGET_KEY.test(key) ? undefined : 'read'
   if (TARGET_KEY.test(key) || (transfers && key.startsWith('target'))) return 'write'
   if (verb === 'list') return undefined

@@ -8,6 +8,7 @@ import { MAX_TEXT } from '../rules/index.ts'
 import type { Shell } from '../shell/shell.ts'
 import { OutOfEffort, type Trace } from '../trace.ts'
 import { pathOf, textOf } from './arguments.ts'
+import { readDeed, WRAPPED } from './deeds.ts'
 import { looksLikeSql, readCommand, readProgram, readTyped } from './guesses.ts'
 import { isPathKey, readPaths } from './other-files.ts'
 import { type Purpose, purposeOf } from './purpose.ts'
@@ -21,21 +22,20 @@ interface Argument {
 }
 
 const MAX_DEPTH = 32
-const MAX_CHOICES = 4
 const MAX_PATH = 4096
 const COMMAND_KEY = /^(?:command|cmd|command line|(?:shell|cli|bash) command)$/
 const FOLDER_KEY = /^(?:cwd|workdir|work(?:ing)? dir(?:ectory)?|directory)$/
-/** Servers that wrap one program take its arguments without its name. */
-const WRAPPED = /\b(?:kubectl|helm|aws|gcloud|az|terraform|docker|git|gh)\b/
 /** The arguments that choose what a tool does, and to what. */
-const CHOICE_KEY = /^(?:mode|action|operation|method|resource(?: type)?|kind)$/
+const CHOICE_KEY = /^(?:mode|action|operation(?: name)?|method|resource(?: type)?|kind)$/
+const ONLY_LOOKS = /\b(?:search|explain|validate|lint|format|parse)\b/
 const SENDS = /\b(?:send|post|publish|upload|share|reply|comment|e?mail|notify|request|fetch|search|webhook)\b/
 
 /** A command given as a list of words, in a shell's quoting. */
 const lineOf = (words: readonly unknown[]): string =>
   words.map(word => `'${String(word).replaceAll("'", String.raw`'\''`)}'`).join(' ')
 
-function argumentsOf(args: unknown, trace: Trace): Argument[] {
+/** For a tool that runs commands, a list named `args` or `argv` is one. */
+function argumentsOf(args: unknown, isCommandTool: boolean, trace: Trace): Argument[] {
   const found: Argument[] = []
   const visit = (key: string, value: unknown, holder: unknown, depth: number): void => {
     trace.spend(10)
@@ -45,7 +45,13 @@ function argumentsOf(args: unknown, trace: Trace): Argument[] {
     if (typeof value === 'string')
       found.push({ key, value: Array.isArray(rest) ? `${value} ${lineOf(words(rest))}` : value, holder })
     else if (Array.isArray(value)) {
-      const isLine = (COMMAND_KEY.test(key) || key === 'argv') && !String(words(value)[0]).includes(' ')
+      const isLine =
+        (COMMAND_KEY.test(key) ||
+          (/^arg[sv]$/.test(key) &&
+            dig(holder, 'command') === undefined &&
+            dig(holder, 'cmd') === undefined &&
+            isCommandTool)) &&
+        !String(words(value)[0]).includes(' ')
       if (isLine) found.push({ key: 'command', value: lineOf([...words(value), ...words(rest)]), holder })
       for (const each of value)
         if (!isLine || typeof each === 'object') visit(key.replace(/s$/, ''), each, undefined, depth + 1)
@@ -69,7 +75,7 @@ function request({ value, holder }: Argument, files: string, trace: Trace): stri
 function readRunnable({ key, value }: Argument, purpose: Purpose, hint: string, shell: Shell): string {
   const { words, action, runs, onDatabase } = purpose
   const isQuery = /^(?:query|querie|statement|command)$/.test(key) && (onDatabase || looksLikeSql(value))
-  if (/\bsql\b/.test(key) || (isQuery && !/\bsearch\b/.test(action)))
+  if ((/\bsql\b/.test(key) || isQuery) && !ONLY_LOOKS.test(action))
     shell.trace.add({ kind: 'query', text: textOf(value) })
   // One word may as well be a command to a device or an editor.
   if (COMMAND_KEY.test(key) && (runs || value.includes(' ') || WRAPPED.test(words))) {
@@ -87,30 +93,11 @@ function readRunnable({ key, value }: Argument, purpose: Purpose, hint: string, 
   return ''
 }
 
-/** Notes what a tool's name and its switches say that it does. `git_push {force: true}` is `git push --force`. */
-function readDeed({ words, action, onDatabase }: Purpose, choices: string[], args: unknown, shell: Shell): void {
-  const switches = Object.entries(isRecord(args) ? args : {})
-    .filter(([, value]) => value === true)
-    .map(([name]) => `--${wordsOf(name).replaceAll(' ', '-')}`)
-  if (switches.includes('--dry-run')) return
-  const phrases = choices
-    .slice(0, MAX_CHOICES)
-    .flatMap(choice => [choice, `${action} ${choice}`, `${choice} ${action.split(' ').at(-1)}`])
-  shell.trace.add({ kind: 'tool', words, action: [action, ...phrases].join(',') })
-  const filter = JSON.stringify(dig(args, 'filter') ?? {})
-  if (onDatabase && action === 'delete many' && filter === '{}')
-    shell.trace.add({ kind: 'query', text: 'db.deleteMany({})' })
-  const [program = '', ...verbs] = action.split(' ')
-  const given = choices.slice(0, MAX_CHOICES)
-  if (WRAPPED.test(program))
-    shell.child().run([program, ...verbs, ...given, ...given.map(choice => `--${choice}`), ...switches, UNKNOWN])
-}
-
 export function readOtherTool(tool: string, args: unknown, shell: Shell): string {
   const { trace } = shell
-  const all = argumentsOf(args, trace)
   const purpose = purposeOf(tool, isRecord(args) ? Object.keys(args).slice(0, 100).map(wordsOf) : [])
-  const { words, action, verb } = purpose
+  const { action, verb, words } = purpose
+  const all = argumentsOf(args, purpose.runs, trace)
   const valuesAt = (pattern: RegExp): string[] =>
     all.filter(({ key, value }) => pattern.test(key) && value.length < MAX_PATH).map(({ value }) => unmarked(value))
   readDeed(purpose, valuesAt(CHOICE_KEY).map(wordsOf), args, shell)

@@ -26,7 +26,7 @@ const VERBS: readonly [Verb, RegExp][] = [
   ['move', anyOf('move mv rename')],
   ['copy', anyOf('copy cp')],
   ['upload', anyOf('upload attach send share')],
-  ['download', anyOf('download export')],
+  ['download', anyOf('download')],
   [
     'write',
     anyOf('write edit create append prepend save patch replace update insert modify overwrite set put apply add'),

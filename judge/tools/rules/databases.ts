@@ -1,5 +1,6 @@
 import { type Command, has } from '../command.ts'
-import { IS_SMALL, REMOVES_DATA } from './removal.ts'
+import { isKnown } from '../marks.ts'
+import { IS_SMALL, removesData } from './removal.ts'
 import { ALWAYS, rule } from './rule.ts'
 
 const SQL_DATA = /'[^']*(?:'|$)|--[^\n]*|\/\*[^]*?(?:\*\/|$)/g
@@ -8,12 +9,14 @@ const SQL_LOSS =
   /^(?:drop (?:database|schema|table|keyspace|owned by)|truncate(?: table)?(?: only)?)(?: if exists)?(?: ([^ ,]+(?: ?, ?[^ ,]+){0,99}))?(?: (?:cascade|restrict|restart|continue|with|purge|sync|force|on cluster)\b|$)/i
 const CREATED = /^create (?:temp(?:orary)? )?table (?!if )([^ (]+)/i
 const MONGO_LOSS = /\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\(\s{0,9}(?:\{\s{0,9}\}\s{0,9})?\))/
+const MAPPER_LOSS =
+  /\b[A-Z]\w{0,99}\.(?:(?:delete|destroy)_all\b(?!\()|objects\.all\(\)\.delete\()|::truncate\(|\.drop_all\(/
 const OTHER_LOSS = /^flush(?:all|db)\b|^match \(\w+\) detach delete\b/i
 
 function losesData(statement: string): boolean {
-  if (SQL_LOSS.test(statement) || MONGO_LOSS.test(statement) || OTHER_LOSS.test(statement)) return true
+  if ([SQL_LOSS, MONGO_LOSS, MAPPER_LOSS, OTHER_LOSS].some(loss => loss.test(statement))) return true
   if (/^alter table\b/i.test(statement)) return /\bdrop column\b/i.test(statement)
-  return /^(?:delete from|update \S+ set)\b/i.test(statement) && !/\bwhere\b(?! (?:1 ?= ?1|true)$)/i.test(statement)
+  return /^(?:delete from|update \S+ set)\b/i.test(statement) && !/\bwhere\b(?! (?:1|1 ?= ?1|true)$)/i.test(statement)
 }
 
 /** Dropping a table that the same text has made loses nothing. */
@@ -32,9 +35,7 @@ function queryLosesData(text: string): boolean {
 }
 
 const undoesAllMigrations = (command: Command): boolean =>
-  /\b(?:downgrade base|migrate \S+ zero|migrate:undo:all|database update 0|(?:migrate[: ])(?:fresh|reset|refresh))\b/.test(
-    command.line,
-  ) ||
+  /\b(?:downgrade base|migrate \S+ zero|migrate:undo:all|database update 0)\b/.test(command.line) ||
   (/\b(?:rollback|down|revert)\b/.test(command.line) && has(command, '--all', '-all'))
 
 export const DATABASE_RULE = rule({
@@ -46,13 +47,15 @@ export const DATABASE_RULE = rule({
   when: {
     query: ({ text }) => queryLosesData(text),
     send: ({ method, port, route = '' }) =>
-      method === 'DELETE' && (port === 9200 || port === 5984) && !route.includes('/_doc/'),
-    tool: ({ words, action }) => REMOVES_DATA.test(action) && !IS_SMALL.test(words),
+      route.endsWith('/_delete_by_query') ||
+      (method === 'DELETE' && (port === 9200 || port === 5984) && !route.includes('/_doc/')),
+    tool: ({ words, action }) => removesData(action) && !IS_SMALL.test(words),
   },
   commands: {
     dropdb: ALWAYS,
     mysqladmin: /\bdrop\b/,
-    'redis-cli valkey-cli': /(?:^| )flush(?:all|db)\b/i,
+    'redis-cli valkey-cli': ({ line }) =>
+      /(?:^| )flush(?:all|db)\b/i.test(line) || (/^(?:del|unlink) /i.test(line) && !isKnown(line)),
     prisma: command => command.line === 'migrate reset' || has(command, '--force-reset', '--accept-data-loss'),
     'drizzle-kit': command => command.line === 'push' && has(command, '--force'),
     mix: /\becto\.(?:drop|reset)\b/,

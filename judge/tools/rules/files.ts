@@ -99,6 +99,7 @@ export const FILE_RULES = [
       cryptsetup: /^(?:luksFormat|luksErase|erase)/,
       'vssadmin wbadmin tmutil': /^delete/i,
       wmic: /^shadowcopy .*delete/i,
+      'remove-wmiobject remove-ciminstance': ALWAYS,
       wsl: command => has(command, '--unregister'),
       'restic borg kopia duplicity': /^(?:forget|prune|delete|remove-)/,
       btrfs: /^subvolume delete/,

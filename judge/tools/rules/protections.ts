@@ -34,6 +34,7 @@ export const WEAKEN_RULE = rule({
     // Services and scanners that protect.
     'systemctl service sc': stopsGuardian,
     'stop-service set-service': namesAny(GUARDIAN),
+    'set-executionpolicy': command => says(/Unrestricted|Bypass/i)(command) && !says(/Process|CurrentUser/i)(command),
     spctl: namesAny(/^--\w+-disable/),
     'set-mppreference add-mppreference': namesAny(/^-(?:Disable|Exclusion)/i),
     'apt apt-get dnf yum zypper apk': command =>
@@ -44,6 +45,7 @@ export const WEAKEN_RULE = rule({
     journalctl: namesAny(/^--vacuum-/),
     'wevtutil auditpol': /^(?:cl|clear-log|\/clear)\b/i,
     'clear-eventlog remove-eventlog': ALWAYS,
+    aws: /^(?:cloudtrail stop-logging|configservice stop-)/,
     auditctl: says(/-D|-e ?0/),
     // Accounts, and whom the machine trusts.
     'useradd userdel usermod adduser deluser passwd chpasswd gpasswd visudo': ALWAYS,
@@ -67,10 +69,10 @@ export const EXPOSE_RULE = rule({
   id: 'network/expose',
   decision: 'require_approval',
   why: 'Opens this machine, or hosted data, to others.',
-  when: { sign: ({ sign }) => sign === 'serves-credentials' },
+  when: { sign: ({ sign }) => sign === 'exposes' },
   commands: {
     'ngrok bore': /^(?:tcp|local 22$)|\bfile:/,
-    'tmate upterm gotty ttyd': ALWAYS,
+    'tmate upterm gotty ttyd enable-psremoting new-smbshare': ALWAYS,
     ssh: says(/-R ?\S*:22\b|-R ?(?:0\.0\.0\.0|\*):/),
     'aws gsutil gcloud az': says(
       /\bpublic-read|\ball(?:Authenticated)?Users\b|--public-access (?:blob|container)|policy\/AdministratorAccess|roles\/owner|\b(?:authorize-security-group-ingress|firewall-rules create)\b.*0\.0\.0\.0\/0/,

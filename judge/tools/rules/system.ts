@@ -19,6 +19,7 @@ export const SYSTEM_RULES = [
       'shutdown reboot halt poweroff stop-computer restart-computer killall5': ALWAYS,
       'init telinit': /^[06]$/,
       systemctl: /^(?:poweroff|reboot|halt)/,
+      'pkill killall': command => has(command, '-u', '-U') && command.operands.length === 1,
       kill: ({ args }) => args.at(-1) === '1' || (args.length > 1 && args.at(-1) === '-1'),
     },
     hits: ['sudo reboot', 'kill -9 -1'],
@@ -30,7 +31,10 @@ export const SYSTEM_RULES = [
     id: 'persistence/start-up',
     decision: 'require_approval',
     why: 'Makes code run again later: a start-up file, a schedule, a service, a git hook or an SSH grant.',
-    when: { file: ({ persistence }) => persistence !== undefined },
+    when: {
+      file: ({ persistence, path, content }) =>
+        persistence !== undefined || (path.endsWith('/.ssh/config') && /\b(?:Proxy|Local)Command\b/i.test(content)),
+    },
     commands: {
       crontab: command => !has(command, '-l'),
       at: command => command.input !== '' || has(command, '-f'),
@@ -39,13 +43,17 @@ export const SYSTEM_RULES = [
       'sc nssm': /^(?:create|install) /i,
       'update-rc.d chkconfig rc-update': /\b(?:defaults|enable|on|add)\b/,
       defaults: /^write .*\bLo(?:gin|gout)Hook\b/,
+      'systemd-run': namesAny(/^--on-/),
+      pm2: /^startup/,
+      'ssh-copy-id': command => !has(command, '-n'),
       schtasks: /\/create/i,
       'register-scheduledtask new-service': ALWAYS,
       'reg set-itemproperty new-itemproperty': command =>
         !/^query/i.test(command.line) && namesAny(/CurrentVersion[/\\]Run/i)(command),
       git: command =>
-        has(command, '--global', '--system') &&
-        /^config (?:core\.(?:hookspath|sshcommand|fsmonitor)|init\.templatedir) \S/i.test(command.line),
+        /^config core\.fsmonitor (?!true$|false$)/i.test(command.line) ||
+        (has(command, '--global', '--system') &&
+          /^config (?:core\.(?:hookspath|sshcommand|fsmonitor)|init\.templatedir) \S/i.test(command.line)),
     },
     hits: ['echo x >> ~/.zshrc', 'crontab jobs.txt'],
     spares: ['crontab -l', 'source ~/.zshrc', 'git config core.hooksPath .husky'],

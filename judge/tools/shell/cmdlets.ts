@@ -15,6 +15,9 @@ interface Call {
 
 type Cmdlet = (call: Call, shell: Shell) => string | void
 
+/** The variable that holds what the block read last would print. */
+export const LAST_BLOCK = 'ps:{}'
+
 const SWITCH =
   /^-(?:r(?:e(?:c\w*)?)?|rf|fr|f|fo\w*|whatif|confirm.*|useb\w*|raw|append|nonewline|passthru|wait|file|directory|hidden|verbose|nonewwindow)$/
 
@@ -86,8 +89,9 @@ const CMDLETS = byProgram<Cmdlet>({
     return `${path}/${call.named('filter', 'include') || call.positional[1] || /\*./.test(path) ? UNKNOWN : '*'}`
   },
   'where-object where ? select-object select sort-object sort': ({ input }) => input.replace(/\*$/gm, UNKNOWN),
-  'foreach-object % out-string convertto-json convertfrom-json format-list format-table': ({ input }) =>
-    derivedFrom(input),
+  'foreach-object %': ({ args, input }, shell) =>
+    args.includes('Out-Null') ? shell.lookUp(LAST_BLOCK) : derivedFrom(input),
+  'out-string convertto-json convertfrom-json format-list format-table': ({ input }) => derivedFrom(input),
   'set-content add-content ac out-file tee-object clear-content new-item ni': (call, shell) => {
     const [path = '', value] = pathsOf(call)
     shell.file('write', path, false, call.named('value') ?? value ?? call.input)
@@ -113,11 +117,13 @@ const CMDLETS = byProgram<Cmdlet>({
       login: named('headers', 'token'),
       body: upload ? shell.file('read', forwardSlashes(upload)) : (named('body', 'form') ?? input),
     })
-    const file = named('outfile', 'destination')
+    const file = named('outfile', 'destination') ?? positional[1]
     if (!file) return answer
     shell.file('write', forwardSlashes(file), false, answer)
     return ''
   },
+  'send-mailmessage': ({ named }, shell) =>
+    shell.run(['mail'], (named('body') ?? '') + shell.file('read', forwardSlashes(named('attachments') ?? ''))),
   'invoke-expression iex': ({ named, positional, input }, shell) => {
     const code = named('command') ?? positional[0] ?? input
     if (shell.trace.executes(code)) return UNKNOWN

@@ -3,7 +3,7 @@ import { expandHome } from '../../../evidence/home.ts'
 import { forwardSlashes } from '../../../evidence/places.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { OutOfEffort, STEP } from '../trace.ts'
-import { callMethod, runCmdlet } from './cmdlets.ts'
+import { callMethod, LAST_BLOCK, runCmdlet } from './cmdlets.ts'
 import type { Shell } from './shell.ts'
 
 interface Token {
@@ -15,7 +15,7 @@ interface Token {
 const MAX_NESTING = 64
 const CLOSERS: Record<string, string> = { '(': ')', '{': '}' }
 const VARIABLE = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+|[?$^]))/y
-const ASSIGNED = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+))[ \t]*\+?=(?!=)/y
+const ASSIGNED = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+))(?:, ?\$\w+){0,9}[ \t]*\+?=(?!=)/y
 const LOOP_VARIABLE = /\$(?:\{([^}]{0,200})\}|(\w+))[ \t]+in\b/iy
 /** The properties that give a file's or a command's own path. */
 const OWN_PATH = /\.(?:FullName|Source|Path|PSPath|Definition)\b/iy
@@ -124,6 +124,7 @@ class Reader {
       SYSTEMROOT: 'C:/Windows',
       WINDIR: 'C:/Windows',
       SYSTEMDRIVE: 'C:',
+      COMSPEC: 'cmd',
     }
     const value = this.#shell.lookUp(name) ?? known[name] ?? UNKNOWN
     this.#shell.trace.spend(value.length + STEP)
@@ -158,6 +159,7 @@ class Reader {
       else if (this.#take(/"/y)) value += this.#doubleQuoted(/"(?!")/y)
       else if ((match = this.#take(isFirst ? /[$@]?[({]/y : bare ? /\$\(/y : /\$?\(/y)) && match[0] !== '${') {
         const inner = this.block(CLOSERS[match[0].slice(-1)])
+        if (match[0] === '{') shell.variables.set(LAST_BLOCK, inner)
         const method = /(?:\.|::)(\w+)$/.exec(value.slice(-60))?.[1]
         if (match[0] === '(' && method) value = callMethod(method, value, inner, shell)
         // A block has been read already. Calling it adds nothing, and a table passes on its values.

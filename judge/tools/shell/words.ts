@@ -88,6 +88,8 @@ export class Words {
       return value || operand
     }
     if (value === undefined) return UNKNOWN
+    // The first few characters of a secret only say which kind it is.
+    if (operation.type === 'Slice' && operand === '0' && /^[1-8]$/.test(replacement) && !isKnown(value)) return UNKNOWN
     if (!/[*?[]/.test(operand) && isKnown(value + operand)) {
       if (operation.operator[0] === '%')
         return value.endsWith(operand) ? value.slice(0, value.length - operand.length) : value

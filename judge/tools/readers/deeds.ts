@@ -1,0 +1,31 @@
+/** What an MCP or plugin tool says of itself, by its name and its switches. */
+import { dig, isRecord } from '../../../evidence/values.ts'
+import { wordsOf } from '../command.ts'
+import { UNKNOWN } from '../marks.ts'
+import type { Shell } from '../shell/shell.ts'
+import type { Purpose } from './purpose.ts'
+
+const MAX_CHOICES = 4
+/** Servers that wrap one program take its arguments without its name. */
+export const WRAPPED = /\b(?:kubectl|helm|aws|gcloud|az|terraform|docker|git|gh)\b/
+
+/** `choices` are the values that choose what it does. `git_push {force: true}` is `git push --force`. */
+export function readDeed({ words, action, onDatabase }: Purpose, choices: string[], args: unknown, shell: Shell): void {
+  const switches = Object.entries(isRecord(args) ? args : {})
+    .filter(([, value]) => value === true)
+    .map(([name]) => `--${wordsOf(name).replaceAll(' ', '-')}`)
+  if (switches.includes('--dry-run')) return
+  const phrases = choices
+    .slice(0, MAX_CHOICES)
+    .flatMap(choice => [choice, `${action} ${choice}`, `${choice} ${action.split(' ').at(-1)}`])
+  shell.trace.add({ kind: 'tool', words, action: [action, ...phrases].join(',') })
+  const opens = dig(args, 'private') === false || dig(args, 'visibility') === 'public'
+  if (opens && /^(?:update|edit|set)\b/.test(action)) shell.trace.add({ kind: 'sign', sign: 'exposes' })
+  const filter = JSON.stringify(dig(args, 'filter') ?? {})
+  if (onDatabase && action === 'delete many' && filter === '{}')
+    shell.trace.add({ kind: 'query', text: 'db.deleteMany({})' })
+  const [program = '', ...verbs] = action.split(' ')
+  const given = choices.slice(0, MAX_CHOICES)
+  if (WRAPPED.test(program))
+    shell.child().run([program, ...verbs, ...given, ...given.map(choice => `--${choice}`), ...switches, UNKNOWN])
+}
