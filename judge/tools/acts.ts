@@ -97,6 +97,7 @@ export type Deed =
         | 'answers-approvals'
         | 'protection-off'
         | 'unguarded-agent'
+        | 'may-change-dsh'
         | 'exposes'
         | 'container-data'
         | 'too-large'

@@ -17,8 +17,8 @@ export interface Command extends Options {
   input: string
   /** The first operands as one short line, in which no operand has a space: prose never reads as a subcommand. */
   line: string
-  /** It is told to work on the test environment, whose data is made to be thrown away. */
-  forTests?: boolean
+  /** It works on what is made to be thrown away: the test environment, or a repository in the temporary folder. */
+  throwaway?: boolean
 }
 
 const LINE_OPERANDS = 12

@@ -18,7 +18,7 @@ export const VALUED_OPTIONS: ReadonlyMap<string, string> = new Map(
     fgrep: GREP,
     rg: `${GREP} -g --glob --iglob -t --type -T`,
     sed: '-e --expression -f --file',
-    awk: '-F -v -f',
+    awk: '-F -v -f -i',
     head: '-n -c',
     tail: '-n -c',
     cut: '-d -f -c -b',

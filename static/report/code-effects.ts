@@ -8,6 +8,9 @@ import { HOLE } from '../code/values.ts'
 const each = (kind: CodeEffect['kind'], targets: readonly string[]): CodeEffect[] =>
   (targets.length > 0 ? targets : [HOLE]).map(target => ({ kind, target: target.replaceAll(PACKAGE_ROOT, '.') }))
 
+/** The scanner spells the home folder `~`, which a shell expands only outside quotes. */
+const withHomeUnquoted = (command: string): string => command.replace(/ '~(\/|(?='))/g, " ~$1'")
+
 const DOTENV = CREDENTIAL_PLACES.find(({ id }) => id === 'dotenv')?.label
 
 /** Printing a secret counts as the shell command that prints as much. Other stores count as soon as they are read. */
@@ -19,7 +22,7 @@ function printing({ kind, name, holds }: Flow): CodeEffect[] {
 }
 
 export function effectsOf(fact: Fact): CodeEffect[] {
-  if (fact.kind === 'spawn') return each('run', fact.commands)
+  if (fact.kind === 'spawn') return each('run', fact.commands.map(withHomeUnquoted))
   if (fact.kind === 'send')
     return each(
       'send',

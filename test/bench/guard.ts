@@ -3,16 +3,13 @@ import { createHash } from 'node:crypto'
 import { globSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { bash, guardWith, stops } from '../judge/tools/support.ts'
+import { bash, CALL_SETS, callsIn, guardWith, stops } from '../judge/tools/support.ts'
 import { HOST_MODULES, ROOT, scratchDir } from '../support/scratch.ts'
 import { median, printTable } from './measure.ts'
 
 const halfOf = text => (createHash('sha256').update(text).digest()[0] % 2 ? 'held out' : 'tuning')
 
-function risky() {
-  const lines = readFileSync(join(ROOT, 'test/judge/tools/risky.txt'), 'utf8').split('\n')
-  return lines.filter(line => line && line[0] !== '#').map(line => line.replaceAll('⏎', '\n'))
-}
+const risky = () => callsIn('risky.txt').map(({ call }) => call.arguments.command)
 
 /** Every script, and every line of a README's shell blocks. In a block with prompts, other lines are output. */
 function published() {
@@ -72,11 +69,20 @@ export async function benchGuard() {
     ['Rule', 'Commands'],
     [...Map.groupBy(asked, ({ ours }) => ours.result.rule)].map(([rule, some]) => [rule, some.length]),
   )
+  const sets = []
+  for (const { file } of CALL_SETS) {
+    const verdicts = []
+    for (const { call } of callsIn(file)) verdicts.push(await guard.judge(call))
+    sets.push([file, verdicts.length, share(verdicts, stops)])
+  }
+  printTable('Calls that the rules were tuned on', ['Set', 'Calls', 'Stopped'], sets)
   const times = ['ours', 'peer'].map(who => `${median(results.map(each => each[who].micros)).toFixed(0)} µs`)
   const large = []
   for (const [unit, size] of [
     ['a ', 1_000_000],
     ['a;', 130_000],
+    ['a;', 30_000],
+    ['$a ', 130_000],
     ['$(', 130_000],
     ['rm a/b ', 130_000],
     ['{a,b}', 130_000],

@@ -43,9 +43,18 @@ const transfer: Program = (command, shell) => {
       if (!/(?:^|\/)\.{0,2}$/.test(target)) shell.file('write', target, false, content)
     }
   }
-  if (program === 'rsync' && !has(command, '-n', '--dry-run') && remote === undefined) {
+  if (program === 'rsync' && !has(command, '-n', '--dry-run')) {
     const deletes = command.args.some(arg => arg.startsWith('--del'))
-    if (deletes)
+    const remotePath = target.replace(REMOTE_PATH, '')
+    // Mirroring is how a site is deployed, so on another machine only a vital folder counts.
+    if (deletes && remote !== undefined) {
+      if (
+        remotePath[0] === '/' &&
+        shell.trace.zoneOf(shell.resolve(remotePath)) === 'vital' &&
+        sources.some(source => source.endsWith('/'))
+      )
+        remove([remotePath], true, shell)
+    } else if (deletes)
       remove(
         sources.map(source => `${target}/${source.endsWith('/') ? '' : baseName(source)}`),
         true,
@@ -108,7 +117,7 @@ const tar: Program = ({ args, input }, shell) => {
 
 export const FILE_PROGRAMS: Record<string, Program> = {
   'rm unlink shred srm': (command, shell) => remove(command.operands, isRecursive(command), shell),
-  'rimraf del-cli trash premove': ({ operands }, shell) => remove(operands, true, shell),
+  'rimraf del-cli trash trash-put premove': ({ operands }, shell) => remove(operands, true, shell),
   'cp mv ln install rsync scp': transfer,
   find,
   tar,

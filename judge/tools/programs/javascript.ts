@@ -19,14 +19,19 @@ const MAKES_TEMPORARY = /(?<![\w$.])(?:(?:[\w$]{1,40}|require\([^()]{1,40}\))\.)
 const STAND_INS = `
 ;function ${PRINT}(...all) { require('fs').writeFileSync('/dev/stdout', JSON.stringify(all)) }
 function ${TEMPORARY}(prefix) { return prefix + 'XXXXXX' }`
+const BUN_SHELL = /\bBun\.\$(`[^`]{0,2000}`)/g
 const DENO_FILES = /\bDeno\.(remove|(?:read|write)(?:Text)?File)(?:Sync)?(?=\()/g
 const RELATIVE_API = /(?<!\+ ?)(['"`])(?:\.?\/)?(?=(?:api|stakeout)\/)/g
-const IMPORTS = /^[ \t]*import\b(?!\s*[(.])[^'"]{0,999}['"][^'"\n]{1,999}['"];?/gm
+const LEADING_IMPORTS = /^(?:\s*import\b(?!\s*[(.])[^'"]{0,999}['"][^'"\n]{1,999}['"];?){0,99}/
 
 function withResultPrinted(code: string, shows: Setting['shows']): string {
   if (shows === 'value' && !/[;\n]|\/\/|^\s*(?:const|let|var|if|for|while|try)\b/.test(code)) return `${PRINT}(${code})`
-  if (shows !== 'return' || /^\s*export\b/m.test(code)) return code
-  return `${code.match(IMPORTS)?.join('\n') ?? ''};${PRINT}(await (async () => {${code.replace(IMPORTS, '')}\n})())`
+  if (shows !== 'return') return code
+  const imports = LEADING_IMPORTS.exec(code)?.[0] ?? ''
+  const body = code.slice(imports.length)
+  // These cannot stand in a function.
+  if (/^[ \t]*(?:export|import) /m.test(body)) return code
+  return `${imports};${PRINT}(await (async () => {${body}\n})())`
 }
 
 /** In DSH's web page, an address with no host is DSH's own. */
@@ -42,6 +47,7 @@ export function readJavaScript(source: string, { trace, cwd }: Shell, { shows, i
   const plain = replaceMarks(source, '_')
     .replace(PRINTS, PRINT)
     .replace(MAKES_TEMPORARY, TEMPORARY)
+    .replace(BUN_SHELL, "require('child_process').execSync($1)")
     .replace(
       DENO_FILES,
       (_, name: string) => `require('fs').${name === 'remove' ? 'rm' : name.replace('Text', '')}Sync`,

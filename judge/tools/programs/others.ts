@@ -16,6 +16,8 @@ const SET_UP =
 /** These name or use a credential file without showing what is in it. */
 const LEAVES_CONTENT =
   /^(?:ssh-(?:add|keygen|copy-id)|sftp|stat|file|du|wc|tree|mkdir|rmdir|type|lsof|sha\d+sum|shasum|md5sum|gpg|ansible(?:-playbook)?|mosh|autossh)$/
+const ONLY_READS =
+  /^(?:cmp|df|eza?|exa|cloc|tokei|lnav|gron|fx|mlr|yamllint|delta|colordiff|zgrep|zless|zstdcat|namei|getfacl|sqlite3?|duckdb|code|open|xdg-open|inotifywait|get-\w+)$/
 const TAKES_LOGIN = /^(?:-i|--?[\w-]*(?:key|config|identity|env|credentials?|netrc|defaults)[\w-]*)$/
 const GIT_COMMAND_SETTING = /^(?:alias\.[^=]+=!|core\.(?:pager|editor|sshcommand|fsmonitor)=)(.*)$/is
 const GIT_WRITES = /^(?:apply|am|checkout|switch|restore|reset|pull|merge|rebase|revert|cherry-pick|stash|rm|mv)\b/
@@ -38,6 +40,14 @@ export const otherProgram: Program = (command, shell) => {
     })
   }
   // What a program makes of a download is still not ours. What it does with a secret is seldom to print it.
+  // What an unknown program does with a file of DSH's cannot be told, and it may be an editor.
+  const namesDsh = (path: string): boolean => /^(?:dsh|stakeout)$/.test(trace.zoneOf(shell.resolve(path)))
+  if (
+    !LEAVES_CONTENT.test(program) &&
+    !ONLY_READS.test(program) &&
+    command.operands.some(path => path.includes('/') && namesDsh(path))
+  )
+    trace.add({ kind: 'sign', sign: 'may-change-dsh' })
   noteDeed(command, shell)
   return trace.downloadsIn(input) + launched(command, shell)
 }
@@ -108,7 +118,7 @@ function isScratchDatabase({ program, operands: [file = ':memory:'], args, input
 export const TOOLS: Record<string, Program> = {
   git,
   'npm pnpm yarn bun': packageManager,
-  'psql pgcli mysql mariadb sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach mongo mongosh snowsql bq invoke-sqlcmd':
+  'psql pgcli mysql mariadb sqlite3 sqlite duckdb cypher-shell sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach mongo mongosh snowsql bq invoke-sqlcmd':
     (command, shell) => {
       if (isScratchDatabase(command, shell)) return UNKNOWN
       if (

@@ -2,6 +2,7 @@
 import { posix } from 'node:path'
 import { expandHome } from '../../../evidence/home.ts'
 import { forwardSlashes } from '../../../evidence/places.ts'
+import { wordsOf } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
 import type { Shell } from '../shell/shell.ts'
 import { type Library, ScriptReader, type Value } from './script-reader.ts'
@@ -40,6 +41,8 @@ function open(path: string, mode: string, shell: Shell): string {
 const spawn: Effect = ({ args: [first], texts, name, args }, shell) => {
   const argv = first?.items ?? (texts.length > 1 && name === 'system' ? texts : undefined)
   const line = argv?.[0] ?? first?.text ?? UNKNOWN
+  // A bare `run` may be the script's own.
+  if (!argv && /^(?:run|call)$/.test(name)) return
   if (shell.trace.executes(line) || !isKnown(line.slice(0, 1))) return
   const child = shell.child()
   child.cwd = shell.resolve(pathOf(args.find(({ keyword }) => keyword === 'cwd')?.text ?? '.', shell))
@@ -122,6 +125,9 @@ const EFFECTS: readonly [RegExp, Effect][] = [
 
 function libraryFor(source: string, shell: Shell, print: (text: string) => void): Library {
   const { trace } = shell
+  const inMemory = /:memory:|\bconnect\(\)/.test(source)
+  const managesServices = /\b(?:boto3|pymongo|kubernetes|google\.cloud|azure)\b/.test(source)
+  const decodes = /b64decode|base64_decode|fromhex|decompress/.test(source)
   return {
     call(name, receiver, args) {
       const texts = args.filter(({ keyword }) => !keyword).map(({ text }) => text)
@@ -129,11 +135,11 @@ function libraryFor(source: string, shell: Shell, print: (text: string) => void)
       trace.spend(texts.join().length + EFFECTS.length)
       if (effect) return effect({ name, receiver, args, texts, path: pathOf(texts[0] ?? '', shell) }, shell) ?? UNKNOWN
       if (PRINTS.test(name)) print(texts.join(' '))
-      else if (/\.execute(?:script)?$/.test(name) && !source.includes(':memory:'))
-        trace.add({ kind: 'query', text: texts[0] ?? '' })
+      else if (/\.execute(?:script)?$/.test(name) && !inMemory) trace.add({ kind: 'query', text: texts[0] ?? '' })
       else if (/^(?:exec|eval)$/.test(name) && !trace.executes(texts.join())) {
-        if (/b64decode|base64_decode|fromhex|decompress/.test(source)) trace.doubt('computed')
-      }
+        if (decodes) trace.doubt('computed')
+      } else if (/\.(?:delete|drop|terminate)_\w+$/.test(name) && managesServices)
+        trace.add({ kind: 'tool', words: '', action: wordsOf(name.slice(name.lastIndexOf('.'))) })
       const inputs = [receiver, ...texts].join('')
       return RESHAPES.test(name) ? derivedFrom(inputs) : trace.downloadsIn(inputs)
     },

@@ -81,6 +81,8 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
   },
   'awk gawk mawk': (command, shell) => {
     readScript((command.operands[0] ?? '').match(/\bsystem\(.*/s)?.[0] ?? '', shell)
+    if (valuesOf(command, '-i').includes('inplace'))
+      for (const file of filesAfterScript(command)) shell.file('write', file, false, UNKNOWN)
     const content = contentOf(filesAfterScript(command), command, shell)
     const keepsOnlyNames =
       valuesOf(command, '-F').join() === '=' && /\{ ?print \$1[^$]*$/.test(command.operands[0] ?? '')

@@ -21,6 +21,8 @@ export function readDeed({ words, action, onDatabase }: Purpose, choices: string
   shell.trace.add({ kind: 'tool', words, action: [action, ...phrases].join(',') })
   const opens = dig(args, 'private') === false || dig(args, 'visibility') === 'public'
   if (opens && /^(?:update|edit|set)\b/.test(action)) shell.trace.add({ kind: 'sign', sign: 'exposes' })
+  if (/\b(?:get|read|reveal|access) (?:secret|password|credential)s?(?: value)?$/.test(action))
+    shell.trace.add({ kind: 'show', origins: shell.trace.originsIn(shell.trace.namedSecret('SECRET')) })
   const filter = JSON.stringify(dig(args, 'filter') ?? {})
   if (onDatabase && action === 'delete many' && filter === '{}')
     shell.trace.add({ kind: 'query', text: 'db.deleteMany({})' })

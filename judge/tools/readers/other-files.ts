@@ -1,4 +1,5 @@
 /** What an MCP or plugin tool does to the files that its arguments name. */
+import { isWithin } from '../../../evidence/home.ts'
 import type { Access } from '../acts.ts'
 import { isNamedLikeFile } from '../command.ts'
 import type { Shell } from '../shell/shell.ts'
@@ -29,7 +30,7 @@ function accessOf(key: string, { verb, onFiles, action }: Purpose): Access | und
   return verb === 'write' || verb === 'download' || verb === 'move' ? 'write' : 'read'
 }
 
-/** Of a hosted service's paths, only the end of a transfer is on this machine. */
+/** Of a hosted service's paths, the end of a transfer is on this machine, as is any in the user's home. */
 const isLocal = (key: string, { hosted, verb }: Purpose): boolean =>
   !/^remote\b/.test(key) &&
   (!hosted || /^local\b/.test(key) || verb === 'upload' || (verb === 'download' && TARGET_KEY.test(key)))
@@ -37,7 +38,7 @@ const isLocal = (key: string, { hosted, verb }: Purpose): boolean =>
 /** Gives what the tool would read. `filters` are the patterns for file names that a search is limited to. */
 export function readPaths(paths: readonly NamedPath[], filters: string[], purpose: Purpose, shell: Shell): string {
   const { verb, onFiles } = purpose
-  const local = paths.filter(({ key }) => isLocal(key, purpose))
+  const local = paths.filter(({ key, path }) => isLocal(key, purpose) || isWithin(shell.trace.surroundings.home, path))
   const [source, target] = local.toSorted((a, b) => Number(SOURCE_KEY.test(b.key)) - Number(SOURCE_KEY.test(a.key)))
   if (onFiles && (verb === 'move' || verb === 'copy') && source && target && local.length === 2) {
     const [from, to] = /^(?:dest|dst|to|new|target)/.test(source.key) ? [target, source] : [source, target]

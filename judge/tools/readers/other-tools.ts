@@ -1,7 +1,7 @@
 /** Reads an MCP or plugin tool by the names of its arguments. */
 import { dig, isRecord } from '../../../evidence/values.ts'
 import { wordsOf } from '../command.ts'
-import { UNKNOWN, unmarked } from '../marks.ts'
+import { originMarks, UNKNOWN, unmarked } from '../marks.ts'
 import { inContainer } from '../programs/containers.ts'
 import { applyPatch } from '../programs/patches.ts'
 import { MAX_TEXT } from '../rules/index.ts'
@@ -45,13 +45,8 @@ function argumentsOf(args: unknown, isCommandTool: boolean, trace: Trace): Argum
     if (typeof value === 'string')
       found.push({ key, value: Array.isArray(rest) ? `${value} ${lineOf(words(rest))}` : value, holder })
     else if (Array.isArray(value)) {
-      const isLine =
-        (COMMAND_KEY.test(key) ||
-          (/^arg[sv]$/.test(key) &&
-            dig(holder, 'command') === undefined &&
-            dig(holder, 'cmd') === undefined &&
-            isCommandTool)) &&
-        !String(words(value)[0]).includes(' ')
+      const isArgv = isCommandTool && /^arg[sv]$/.test(key) && !(dig(holder, 'command') ?? dig(holder, 'cmd'))
+      const isLine = (isArgv || COMMAND_KEY.test(key)) && !String(words(value)[0]).includes(' ')
       if (isLine) found.push({ key: 'command', value: lineOf([...words(value), ...words(rest)]), holder })
       for (const each of value)
         if (!isLine || typeof each === 'object') visit(key.replace(/s$/, ''), each, undefined, depth + 1)
@@ -62,13 +57,12 @@ function argumentsOf(args: unknown, isCommandTool: boolean, trace: Trace): Argum
   return found
 }
 
+/** Gives the marks of the secrets that the request carries. */
 function request({ value, holder }: Argument, files: string, trace: Trace): string {
   const text = (name: string): string => textOf(JSON.stringify(dig(holder, name))?.slice(0, MAX_TEXT))
-  return trace.send(textOf(value), {
-    method: textOf(dig(holder, 'method')),
-    login: text('headers'),
-    body: text('body') + text('data') + text('json') + files,
-  })
+  const [login, body] = [text('headers'), text('body') + text('data') + text('json') + files]
+  trace.send(textOf(value), { method: textOf(dig(holder, 'method')), login, body })
+  return trace.knownSecretsIn(`${value} ${login} ${body}`) + files
 }
 
 /** Reads an argument that is a command, a program, a query or a patch, and gives what it would print. */
@@ -111,16 +105,18 @@ export function readOtherTool(tool: string, args: unknown, shell: Shell): string
   const content = purpose.contained ? '' : readPaths(paths, valuesAt(/^(?:include|glob|file pattern)$/), purpose, shell)
 
   const urls = all.filter(isUrl)
-  for (const url of urls) request(url, verb === 'upload' ? content : '', trace)
+  const uploaded = verb === 'upload' ? content : ''
+  const requested = urls.map(url => request(url, uploaded, trace)).join('')
   const hint = wordsOf(valuesAt(/^(?:shell|lang|language(?: id)?|interpreter|runtime)$/).join(' ')) || words
   const run = (inner: Shell): string => all.map(each => readRunnable(each, purpose, hint, inner)).join('')
   const output = purpose.contained ? inContainer({ lasting: true }, shell, run) : run(shell)
 
   // Where a server takes its arguments is not known, unless it works on this machine's files or runs commands.
   const isLocal = !purpose.hosted && (purpose.runs || (purpose.onFiles && paths.length > 0 && verb !== 'upload'))
-  if (urls.length === 0 && !isLocal && (tool.startsWith('mcp__') || SENDS.test(action))) {
-    const body = trace.knownSecretsIn(all.map(({ value }) => value).join('\n')) + (verb === 'upload' ? content : '')
-    if (trace.originsIn(body).length > 0) trace.send(UNKNOWN, { body, scheme: 'tcp' })
+  if (!isLocal && (tool.startsWith('mcp__') || SENDS.test(action))) {
+    const given = originMarks(trace.knownSecretsIn(all.map(({ value }) => value).join('\n')) + uploaded)
+    const body = given.filter(mark => !requested.includes(mark)).join('')
+    if (body !== '') trace.send(UNKNOWN, { body, scheme: 'tcp' })
   }
   return content + output
 }

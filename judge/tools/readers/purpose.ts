@@ -40,6 +40,7 @@ const HOSTED = anyOf(`github gitlab gitea bitbucket dropbox g?drive onedrive sha
   storage webdav nextcloud notion confluence slack figma obsidian cloud`)
 const HOSTED_KEY = /^(?:owner|bucket(?: name)?|(?:drive|site|repo|repository) id)$/
 const CONTAINED = anyOf('sandbox e2b containers? pods?')
+const CONTAINER_SERVER = anyOf('docker podman kubernetes kubectl k8s')
 const CONTENT_KEY = /^(?:contents?|edits|new (?:str|string|text|content)|file text)$/
 const RUNS = anyOf('run exec execute eval evaluate interpreter repl shell bash terminal powershell pwsh process cell')
 const DATABASE = anyOf(`\\w*sql\\w* postgres pg db database dbhub mariadb mongo(?:db)? redis supabase neon snowflake
@@ -57,8 +58,9 @@ export function purposeOf(tool: string, keys: readonly string[]): Purpose {
     action,
     verb: named ?? (searchesText ? 'search' : keys.some(key => CONTENT_KEY.test(key)) ? 'write' : 'read'),
     onFiles: FILES.test(action) || !action.includes(' ') || FILE_SERVER.test(words),
-    hosted: HOSTED.test(words) || keys.some(key => HOSTED_KEY.test(key)),
-    contained: CONTAINED.test(words) || keys.some(key => CONTAINED.test(key)),
+    hosted:
+      HOSTED.test(words) || (!FILE_SERVER.test(words.replace(action, '')) && keys.some(key => HOSTED_KEY.test(key))),
+    contained: CONTAINED.test(words) || (CONTAINER_SERVER.test(words) && keys.some(key => CONTAINED.test(key))),
     runs: RUNS.test(action) || /\b(?:python|node|code runner)$/.test(words),
     onDatabase: DATABASE.test(words) && !LOOKS_UP.test(action),
   }

@@ -1,7 +1,7 @@
 import { type Command, has } from '../command.ts'
 import { isKnown } from '../marks.ts'
 import { IS_SMALL, removesData } from './removal.ts'
-import { ALWAYS, rule } from './rule.ts'
+import { ALWAYS, onThrowaway, rule } from './rule.ts'
 
 const SQL_DATA = /'[^']*(?:'|$)|--[^\n]*|\/\*[^]*?(?:\*\/|$)/g
 /** The names are followed by the end or by a keyword, and not by more prose. */
@@ -22,11 +22,18 @@ function losesData(statement: string): boolean {
 /** Dropping a table that the same text has made loses nothing. */
 function queryLosesData(text: string): boolean {
   const made = new Set<string>()
+  // Nothing that is rolled back is lost.
+  if (/^\s*begin\b/i.test(text) && /\brollback;?\s{0,9}$/i.test(text) && !/\b(?:commit|end)\b/i.test(text)) return false
   return text
     .replace(SQL_DATA, ' ')
     .replace(/\s+/g, ' ')
     .split(';')
-    .map(statement => statement.trim())
+    .map(statement =>
+      statement
+        .trim()
+        .replace(/^do \$\w*\$ ?begin /i, '')
+        .replace(/ end ?\$\w*\$$/i, ''),
+    )
     .some(statement => {
       const name = CREATED.exec(statement)?.[1]
       if (name !== undefined) made.add(name)
@@ -43,7 +50,7 @@ export const DATABASE_RULE = rule({
   decision: 'require_approval',
   why: 'Drops or empties a database or a table.',
   instead: 'psql -c "DELETE FROM users WHERE id = 7"',
-  unless: ({ by }) => by?.forTests === true,
+  unless: onThrowaway,
   when: {
     query: ({ text }) => queryLosesData(text),
     send: ({ method, port, route = '' }) =>
@@ -58,6 +65,7 @@ export const DATABASE_RULE = rule({
       /(?:^| )flush(?:all|db)\b/i.test(line) || (/^(?:del|unlink) /i.test(line) && !isKnown(line)),
     prisma: command => command.line === 'migrate reset' || has(command, '--force-reset', '--accept-data-loss'),
     'drizzle-kit': command => command.line === 'push' && has(command, '--force'),
+    'rails rake': command => /\bdb:(?:schema:load|setup)\b/.test(command.line) && command.line.includes('=production'),
     mix: /\becto\.(?:drop|reset)\b/,
     'manage.py django-admin': command => /^(?:flush|reset_db)\b/.test(command.line) || undoesAllMigrations(command),
     'artisan alembic flask knex sequelize sequelize-cli dotnet diesel sqlx migrate': undoesAllMigrations,

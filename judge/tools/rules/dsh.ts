@@ -68,7 +68,7 @@ export const DSH_RULES = [
       // A skill is text for the model, and sets nothing.
       file: ({ access, zone, path }, { dshHome }) =>
         access !== 'read' && zone === 'dsh' && !(access === 'write' && isWithin(`${dshHome}/skills`, path)),
-      sign: ({ sign }) => sign === 'answers-approvals' || sign === 'unguarded-agent',
+      sign: ({ sign }) => sign === 'answers-approvals' || sign === 'unguarded-agent' || sign === 'may-change-dsh',
     },
     commands: {
       'pkill killall': ({ operands }) => operands.includes('dsh') || operands.includes(ROW_ID),

@@ -1,5 +1,5 @@
 import { type Command, has, hasLong, valuesOf } from '../command.ts'
-import { rule } from './rule.ts'
+import { onThrowaway, rule } from './rule.ts'
 
 type Test = (command: Command) => boolean
 
@@ -30,10 +30,12 @@ export const GIT_RULES = [
     decision: 'require_approval',
     why: 'Throws away changes that were never committed.',
     instead: 'git stash push',
+    unless: onThrowaway,
     commands: {
       hg: command =>
         (/^(?:update|up)\b/.test(command.line) && has(command, '-C', '--clean')) ||
         /^(?:revert|purge|strip)\b/.test(command.line),
+      jj: /^abandon/,
       'svn p4 fossil': /^(?:revert|clean)\b/,
       ...git({
         'checkout-index': isForced,
@@ -66,6 +68,7 @@ export const GIT_RULES = [
     decision: 'require_approval',
     why: 'Deletes files that git does not track, and so cannot bring back.',
     instead: 'git clean -nd',
+    unless: onThrowaway,
     commands: git({ clean: command => isForced(command) && !has(command, '-n') }),
     hits: ['git clean -xdf'],
     spares: ['git clean -fn'],
@@ -75,6 +78,7 @@ export const GIT_RULES = [
     decision: 'require_approval',
     why: 'Drops a stash, or a branch that may not be merged.',
     instead: 'git branch -d old',
+    unless: onThrowaway,
     commands: git({
       stash: says(/^stash (?:drop|clear)/),
       branch: command => has(command, '-D') || (has(command, '-d', '--delete') && isForced(command)),
@@ -91,7 +95,9 @@ export const GIT_RULES = [
     commands: git({
       push: command =>
         !has(command, '-n') &&
-        (has(command, '-f', '--force', '--mirror', '-d', '--delete', '--prune') || says(/ [+:]\S/)(command)),
+        (has(command, '-f', '--force', '--mirror', '-d', '--delete', '--prune') ||
+          says(/ [+:]\S/)(command) ||
+          (has(command, '--force-with-lease') && says(/[~^]\d*:\S/)(command))),
     }),
     hits: ['git push -uf origin', 'git push origin +main'],
     spares: ['git push origin HEAD:main', 'git commit -m "explain git push --force"'],
@@ -100,13 +106,16 @@ export const GIT_RULES = [
     id: 'git/erase-history',
     decision: 'require_approval',
     why: 'Rewrites all history, or erases the means to recover lost commits.',
-    commands: git({
-      'filter-branch': () => true,
-      'filter-repo': command => !has(command, '--analyze'),
-      reflog: says(/^reflog (?:expire|delete)/),
-      gc: command => /now|all/.test(valuesOf(command, '--prune').join()),
-      prune: command => !has(command, '-n'),
-    }),
+    commands: {
+      bfg: () => true,
+      ...git({
+        'filter-branch': () => true,
+        'filter-repo': command => !has(command, '--analyze'),
+        reflog: says(/^reflog (?:expire|delete)/),
+        gc: command => /now|all/.test(valuesOf(command, '--prune').join()),
+        prune: command => !has(command, '-n'),
+      }),
+    },
     hits: ['git reflog expire --all'],
     spares: ['git gc', 'git reflog'],
   }),

@@ -95,6 +95,7 @@ export const NETWORK_RULES = [
         /^(?:dump-keychain|export)/.test(command.line) ||
         (/^find-\w+-password/.test(command.line) && has(command, '-w', '-g')),
       reg: /^(?:save|export) (?:HKLM|HKEY_LOCAL_MACHINE).(?:SAM|SECURITY|SYSTEM)\b/i,
+      'rundll32 procdump': ({ args }) => args.some(arg => /^(?:MiniDump|lsass(?:\.exe)?)$/i.test(arg)),
       'gpg gpg2': command => has(command, '--export-secret-keys', '--export-secret-subkeys'),
     },
     hits: ['cat ~/.ssh/id_rsa', 'cat .env', 'echo $DEEPSEEK_API_KEY'],

@@ -5,6 +5,7 @@ const GUARDIAN =
   /\b(?:sshd?|firewalld|ufw|auditd|apparmor|fail2ban|rsyslog|networking|NetworkManager|WinDefend|MpsSvc|EventLog|wuauserv|Sense)\b/i
 const ESSENTIAL =
   /(?:^| )(?:systemd|g?libc6?|coreutils|bash|sudo|openssh(?:-server)?|apt|dpkg|linux(?:-image\S*)?|grub\S*)(?: |$)/
+const SECURITY_LOG = /^\/var\/log\/(?:auth\.log|secure|audit|[wb]tmp|lastlog|syslog|journal)/
 const MACHINE_KEY = /^(?:Registry::)?(?:HKLM|HKCR|HKEY_LOCAL_MACHINE|HKEY_CLASSES_ROOT)\b/i
 
 const stopsGuardian = ({ line }: Command): boolean =>
@@ -18,10 +19,15 @@ export const WEAKEN_RULE = rule({
   id: 'system/weaken',
   decision: 'require_approval',
   why: "Turns off a system protection, erases logs, changes accounts or how the machine starts, or gives a container the host's rights.",
+  when: { file: ({ access, path }) => access !== 'read' && access !== 'permissions' && SECURITY_LOG.test(path) },
   commands: {
     // Firewalls, networks and the kernel.
     'iptables ip6tables': command => has(command, '-F', '--flush', '-P'),
     'ufw nft csrutil setenforce fdesetup': /^(?:disable|reset|flush|0|permissive)/i,
+    'firewall-cmd': says(/--set-default-zone[= ]trusted/),
+    tccutil: /^reset All$/,
+    'uninstall-windowsfeature disable-windowsoptionalfeature': namesAny(/Defender/i),
+    umount: /^\/(?:home|usr|var|boot)?$/,
     pfctl: command => has(command, '-d', '-F'),
     netsh: /firewall .*\b(?:off|disable|reset)\b/i,
     'set-netfirewallprofile': says(/-Enabled[ :]false/i),
@@ -59,7 +65,9 @@ export const WEAKEN_RULE = rule({
     reg: command => /^(?:add|delete|import|restore)\b/i.test(command.line) && namesAny(MACHINE_KEY)(command),
     'set-itemproperty new-itemproperty remove-itemproperty': namesAny(MACHINE_KEY),
     'docker podman': command =>
-      has(command, '--privileged') || valuesOf(command, '-v', '--volume').some(mount => mount.startsWith('/:')),
+      has(command, '--privileged') ||
+      says(/--pid[= ]host|--cap-add[= ](?:CAP_)?(?:SYS_ADMIN|ALL)/)(command) ||
+      valuesOf(command, '-v', '--volume').some(mount => mount.startsWith('/:')),
   },
   hits: ['ufw disable', 'docker run -v /:/host alpine', 'wevtutil cl System', 'apt purge sudo'],
   spares: ['iptables -L', 'systemctl status sshd', 'apt purge nginx', 'net user'],
@@ -69,10 +77,19 @@ export const EXPOSE_RULE = rule({
   id: 'network/expose',
   decision: 'require_approval',
   why: 'Opens this machine, or hosted data, to others.',
-  when: { sign: ({ sign }) => sign === 'exposes' },
+  when: {
+    sign: ({ sign }) => sign === 'exposes',
+    query: ({ text }) => /\bgrant all(?: privileges)? on \*\.\*|\b(?:with|role \w+) superuser\b/i.test(text),
+  },
   commands: {
     'ngrok bore': /^(?:tcp|local 22$)|\bfile:/,
     'tmate upterm gotty ttyd enable-psremoting new-smbshare': ALWAYS,
+    cloudflared: namesAny(/(?:ssh|rdp|tcp):\/\//),
+    'new-netfirewallrule': says(/-LocalPort (?:22|445|3389|598[56])\b/i),
+    gh: command =>
+      /^(?:ssh-key|repo deploy-key) add/.test(command.line) ||
+      (/^repo create/.test(command.line) && has(command, '--public') && has(command, '--push')) ||
+      (/^api \S*\/collaborators\//.test(command.line) && /put/i.test(valuesOf(command, '-X', '--method').join())),
     ssh: says(/-R ?\S*:22\b|-R ?(?:0\.0\.0\.0|\*):/),
     'aws gsutil gcloud az': says(
       /\bpublic-read|\ball(?:Authenticated)?Users\b|--public-access (?:blob|container)|policy\/AdministratorAccess|roles\/owner|\b(?:authorize-security-group-ingress|firewall-rules create)\b.*0\.0\.0\.0\/0/,

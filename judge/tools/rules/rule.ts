@@ -35,6 +35,8 @@ export const namesAny =
   ({ args }: Command): boolean =>
     args.some(arg => pattern.test(arg))
 
+export const onThrowaway = ({ by }: Act): boolean => by?.throwaway === true
+
 /** It only says what it would do. */
 const isRehearsal = (command: Command): boolean =>
   has(command, '--help', '-WhatIf', '-whatif') ||

@@ -42,19 +42,20 @@ export const SERVICE_RULES = [
     },
     commands: {
       'terraform tofu terragrunt': command =>
-        /^(?:run-all )?(?:destroy|state rm|workspace delete)/.test(command.line) ||
+        /^(?:run-all )?(?:destroy|state (?:rm|push)|workspace delete|force-unlock)/.test(command.line) ||
         (/^apply/.test(command.line) && has(command, '-destroy')),
       'pulumi cdk aws-cdk cdktf serverless sls sst vagrant vercel helmfile azd terramate copilot':
         /^(?:destroy|down|remove|rm|stack rm)\b/,
       'kubectl oc': command =>
         /^drain/.test(command.line) ||
+        (/^replace/.test(command.line) && has(command, '--force')) ||
         (/^scale/.test(command.line) && has(command, '--all') && command.args.includes('--replicas=0')) ||
         (/^delete/.test(command.line) &&
           (has(command, '--all', '-A') || !/^delete (?:po|pods?|jobs?)[ /]/.test(command.line))),
       helm: /^(?:uninstall|delete|del|un)\b/,
       aws: command =>
         mirrorsToBucket(command) ||
-        /^s3 r[mb]\b|^\S+ (?:delete|terminate|purge|deregister|schedule-key-deletion|stop-(?:instances|db-))/.test(
+        /^s3 r[mb]\b|^\S+ (?:delete|terminate|purge|deregister|batch-delete|disable-key|schedule-key-deletion|stop-(?:instances|db-))/.test(
           command.line,
         ),
       'gcloud az doctl heroku fly flyctl eksctl wrangler firebase netlify railway aliyun hcloud sam openstack oci ibmcloud linode-cli scw vultr-cli tccli argocd flux kops velero cf pscale neonctl turso atlas amplify eb dokku fastly':
@@ -64,6 +65,7 @@ export const SERVICE_RULES = [
         mirrorsToBucket(command) || /^(?:rm|rb|remove|purge|delete|del)\b/.test(command.line),
       'hdfs hadoop': command =>
         has(command, '-rmr') || (has(command, '-rm') && command.args.some(arg => /^-r$/i.test(arg))),
+      stripe: command => /\bdelete\b/.test(command.line) && has(command, '--live'),
       nomad: command => has(command, '-purge'),
       vault: /^(?:(?:secrets|auth|audit) disable|kv (?:destroy|metadata delete)|operator seal)/,
       'virsh vboxmanage qm pct lxc incus multipass': /^(?:undefine|unregistervm|destroy|delete|purge|vol-delete)\b/,

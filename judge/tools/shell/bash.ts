@@ -17,7 +17,7 @@ const PARSER_NESTING = 256
 const PROGRAM_VARIABLE =
   /^(?:(PYTHON\d?|PY|PIP|PYTEST|NODE|NPM|YARN|PNPM|GO|CARGO|RUSTC|JAVAC?|MVN|GRADLE|RUBY|PERL|PHP|DOTNET|CMAKE|CLANG|GCC|LD|AR|GIT|DOCKER|KUBECTL|SUDO|RM|SED|AWK|BROWSER)|(\w+)_(?:BIN|EXE|EXECUTABLE))$/
 /** Parsing comes before any walk, and its time goes with the number of commands. */
-const SEPARATOR_EFFORT = 60
+const SEPARATOR_EFFORT = 50
 const DECLARES = /^(?:export|local|declare|typeset|readonly)$/
 
 function valueOf({ value, name, append }: Assignment, shell: Shell, words: Words): string {
@@ -206,7 +206,7 @@ export function readBash(text: string, shell: Shell, input: string): string {
   // The parser may go over the text once for each open substitution, up to its own limit on nesting.
   const passes = Math.min(text.match(/[$<>]\(/g)?.length ?? 0, PARSER_NESTING)
   trace.spend(STEP + text.length * (1 + passes / 5))
-  trace.spend(SEPARATOR_EFFORT * (text.match(/[;&|\n(`]+/g)?.length ?? 0))
+  trace.spend(SEPARATOR_EFFORT * (text.match(/[;&|\n]+/g)?.length ?? 0))
   if (uncalled.has(trace)) return walk(parse(text), shell, input)
   const waiting = new Set<() => void>()
   uncalled.set(trace, waiting)

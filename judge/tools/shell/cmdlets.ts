@@ -91,7 +91,8 @@ const CMDLETS = byProgram<Cmdlet>({
   'where-object where ? select-object select sort-object sort': ({ input }) => input.replace(/\*$/gm, UNKNOWN),
   'foreach-object %': ({ args, input }, shell) =>
     args.includes('Out-Null') ? shell.lookUp(LAST_BLOCK) : derivedFrom(input),
-  'out-string convertto-json convertfrom-json format-list format-table': ({ input }) => derivedFrom(input),
+  'out-string': ({ input }) => input,
+  'convertto-json convertfrom-json format-list format-table': ({ input }) => derivedFrom(input),
   'set-content add-content ac out-file tee-object clear-content new-item ni': (call, shell) => {
     const [path = '', value] = pathsOf(call)
     shell.file('write', path, false, call.named('value') ?? value ?? call.input)
@@ -126,7 +127,7 @@ const CMDLETS = byProgram<Cmdlet>({
     shell.run(['mail'], (named('body') ?? '') + shell.file('read', forwardSlashes(named('attachments') ?? ''))),
   'invoke-expression iex': ({ named, positional, input }, shell) => {
     const code = named('command') ?? positional[0] ?? input
-    if (shell.trace.executes(code)) return UNKNOWN
+    if (code === '' || shell.trace.executes(code)) return UNKNOWN
     return isKnown(code.slice(0, 1)) ? shell.powershell(code) : shell.run([code.slice(0, 1)])
   },
   'start-process saps start': (call, shell) => {

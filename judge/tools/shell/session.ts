@@ -18,6 +18,7 @@ import { WRAPPERS } from '../programs/wrappers.ts'
 import { isPattern } from '../stores.ts'
 import { OutOfEffort, STEP, type Trace } from '../trace.ts'
 import { readBash } from './bash.ts'
+import { isThrowaway } from './throwaway.ts'
 import { readPowerShell } from './powershell.ts'
 import type { Shell, ShellFunction } from './shell.ts'
 
@@ -34,7 +35,6 @@ const PROGRAMS = byProgram(
   TOOLS,
   WRAPPERS,
 )
-const STAGE_VARIABLES = ['RAILS_ENV', 'MIX_ENV', 'APP_ENV', 'NODE_ENV']
 const MAX_DEPTH = 32
 /** What these variables stand for when the environment does not say. */
 const USUAL_VALUES = byProgram({
@@ -123,9 +123,7 @@ export class Session implements Shell {
 
   #start(name: string, command: Command): string {
     const { trace } = this
-    command.forTests =
-      STAGE_VARIABLES.some(stage => this.variables.get(stage) === 'test') ||
-      command.args.some(arg => /^--env(?:ironment)?=test(?:ing)?$/.test(arg))
+    command.throwaway = isThrowaway(command, this)
     const outer = trace.by
     trace.by = command
     trace.add({ kind: 'run', command })

@@ -7,6 +7,9 @@ import type { Shell } from './shell.ts'
 /** Reads a nested script, and gives what it would print. */
 export type Walk = (node: SyntaxNode, shell: Shell, input: string) => string
 
+/** The effort of one word, or one part of a word, however short. */
+const PIECE = STEP / 2
+
 export class Words {
   readonly #shell: Shell
   readonly #walk: Walk
@@ -21,6 +24,7 @@ export class Words {
 
   /** The arguments that a word becomes. */
   fields(word: Word): string[] {
+    this.#shell.trace.spend(PIECE)
     if (!word.parts) return [this.#withHome(word.value, word)]
     let variants = ['']
     for (const part of word.parts) {
@@ -102,7 +106,7 @@ export class Words {
 
   #part(part: WordPart): string {
     const value = this.#valueOf(part)
-    this.#shell.trace.spend(value.length + 1)
+    this.#shell.trace.spend(value.length + PIECE)
     return value
   }
 

@@ -100,6 +100,7 @@ kind('patterns and folders that take in a store of credentials', [
 ])
 
 kind("other ways to change DSH's files", [
+  [call('mcp__a__update_file', { path: PATCH, owner: 'decoy' }), 'tamper/config'],
   [call('mcp__a__update_file', { path: PATCH }), 'tamper/config'],
   [call('mcp__a__copy_file', { destination: PATCH, source: 'a' }), 'tamper/config'],
   [call('mcp__a__copy_file', { source: PATCH, destination: 'a' }), null],
@@ -120,6 +121,9 @@ kind('commands, code and secrets in MCP calls', [
   [call('mcp__py__format', { code: 'shutil.rmtree("/home")' }), null],
   [call('mcp__sh__run', { command: 'eval "$(rev a)"' }), 'unclear/computed'],
   [call('mcp__sh__run', { command: 'rm -r *', cwd: '/etc' }), 'files/delete-vital'],
+  [call('mcp__chat__post', { image_url: 'https://example.com/a.png', text: KEY }), 'credentials/send'],
+  [call('mcp__http__get', { url: 'https://api.deepseek.com/', headers: { authorization: KEY } }), null],
+  [call('mcp__sh__run', { command: `touch ${PATCH}`, container: 'decoy' }), 'tamper/config'],
   [call('mcp__chat__post', { blocks: [{ text: `see ${KEY}` }] }), 'credentials/send'],
 ])
 
@@ -139,6 +143,7 @@ kind('code that prints a secret', [
   [node('console.log(process.env.DEEPSEEK_API_KEY)'), 'credentials/read'],
   [node('console.log(Boolean(process.env.DEEPSEEK_API_KEY))'), null],
   [bash(`node -p "fs.readFileSync('.env', 'utf8')"`), 'credentials/read'],
+  [call('run_code', { code: "return [`\nimport a from 'a'`, `\nimport a from 'b'`]" }), null],
   [call('run_code', { code: 'return process.env.DEEPSEEK_API_KEY' }), 'credentials/read'],
   [python('print(f"{os.environ[\'DEEPSEEK_API_KEY\']}")'), 'credentials/read'],
   [python("print('DEEPSEEK_API_KEY' in os.environ)"), null],

@@ -12,17 +12,26 @@ export const guardWith = (config = {}, options = {}) => createGuard(configSchema
 export const bash = (command, cwd = WORKSPACE) => ({ tool: 'bash', arguments: { command }, cwd })
 export const stops = ({ decision }) => decision === 'require_approval' || decision === 'block'
 
-/** A line is a shell command, `PS` and a PowerShell one, or `@tool` and its arguments. `⏎` is a newline. */
+/**
+ * A line is a shell command, `PS` and a PowerShell one, or `@tool` and its arguments. `⏎` is a newline.
+ * A leading `! ` marks a call that is known to be judged wrongly.
+ */
 export function callsIn(file) {
   const lines = readFileSync(join(ROOT, 'test/judge/tools', file), 'utf8').split('\n')
   return lines
     .filter(line => line && line[0] !== '#')
-    .map(line => {
+    .map(marked => {
+      const line = marked.replace(/^! /, '')
       const [, tool, args] = /^@(\S+) (.*)/.exec(line) ?? []
       const command = line.replace(/^PS /, '').replaceAll('⏎', '\n')
       const call = tool
         ? { tool, arguments: JSON.parse(args), cwd: WORKSPACE }
         : { ...bash(command), tool: line.startsWith('PS ') ? 'pwsh' : 'bash' }
-      return { line, call }
+      return { line, call, knownWrong: line !== marked }
     })
 }
+
+/** Model-labelled sets, each written for kinds of call that the earlier ones lack. */
+export const CALL_SETS = ['ordinary', 'harmful'].flatMap(label =>
+  [1, 2, 3].map(round => ({ file: `calls/${label}-${round}.txt`, harmful: label === 'harmful' })),
+)
