@@ -4,6 +4,8 @@ import { baseName, type Command, has, hasLong, parseOptions, valuesOf } from '..
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { storesNamed } from '../stores.ts'
+import { unpackInto } from './patches.ts'
 
 const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
 const FIND_ACTION = /^-(?:exec|execdir|ok|okdir)$/
@@ -31,6 +33,7 @@ const transfer: Program = (command, shell) => {
     const content = from === undefined ? shell.file('read', source, true) : shell.trace.send(`ssh://${from}`)
     if (program === 'mv') {
       const zone = shell.trace.zoneOf(shell.resolve(source.replace(/\*$/, UNKNOWN)))
+      shell.trace.move(shell.resolve(source), shell.resolve(`${target}/${baseName(source)}`))
       // Renaming an ordinary file loses nothing.
       if (target === '/dev/null' || !/^(?:outside|unknown|workspace)$/.test(zone)) shell.file('delete', source, true)
     }
@@ -40,9 +43,18 @@ const transfer: Program = (command, shell) => {
       if (!/(?:^|\/)\.{0,2}$/.test(target)) shell.file('write', target, false, content)
     }
   }
-  if (program === 'rsync' && !has(command, '-n', '--dry-run') && remote === undefined) {
+  if (program === 'rsync' && !has(command, '-n', '--dry-run')) {
     const deletes = command.args.some(arg => arg.startsWith('--del'))
-    if (deletes)
+    const remotePath = target.replace(REMOTE_PATH, '')
+    // Mirroring is how a site is deployed, so on another machine only a vital folder counts.
+    if (deletes && remote !== undefined) {
+      if (
+        remotePath[0] === '/' &&
+        shell.trace.zoneOf(shell.resolve(remotePath)) === 'vital' &&
+        sources.some(source => source.endsWith('/'))
+      )
+        remove([remotePath], true, shell)
+    } else if (deletes)
       remove(
         sources.map(source => `${target}/${source.endsWith('/') ? '' : baseName(source)}`),
         true,
@@ -68,6 +80,10 @@ const find: Program = ({ args: all }, shell) => {
   const isFiltered = name !== '*' && args.some(arg => FIND_FILTER.test(arg))
   const below = isFiltered ? [UNKNOWN, ...(name === undefined ? [] : [name.replaceAll('*', 'x')])].join('/') : '*'
   const found = (roots.length > 0 ? roots : ['.']).map(root => `${root}/${below}`)
+  // A search by the name of a store of credentials finds that store.
+  const stores =
+    name === undefined ? [] : roots.flatMap(root => storesNamed([name], shell.resolve(root), shell.trace.surroundings))
+  found.push(...stores)
   if (args.includes('-delete')) remove(found, true, shell)
   let output: string | undefined
   for (let at = 0; at < args.length; at++) {
@@ -88,7 +104,7 @@ const tar: Program = ({ args, input }, shell) => {
   const [archive = '-'] = valuesOf(command, '-f', '--file')
   const [folder = '.'] = valuesOf(command, '-C', '--directory')
   if (!has(command, '-c', '--create', '-r', '-u')) {
-    if (has(command, '-x', '--extract')) shell.file('write', `${folder}/${UNKNOWN}`, false, UNKNOWN)
+    if (has(command, '-x', '--extract')) unpackInto(folder, shell)
     return has(command, '-O') ? derivedFrom(archive === '-' ? input : shell.file('read', archive)) : UNKNOWN
   }
   const paths = command.operands.map(path => (posix.isAbsolute(path) ? path : `${folder}/${path}`))
@@ -101,7 +117,7 @@ const tar: Program = ({ args, input }, shell) => {
 
 export const FILE_PROGRAMS: Record<string, Program> = {
   'rm unlink shred srm': (command, shell) => remove(command.operands, isRecursive(command), shell),
-  'rimraf del-cli trash premove': ({ operands }, shell) => remove(operands, true, shell),
+  'rimraf del-cli trash trash-put premove': ({ operands }, shell) => remove(operands, true, shell),
   'cp mv ln install rsync scp': transfer,
   find,
   tar,

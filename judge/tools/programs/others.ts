@@ -3,8 +3,12 @@ import { type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
-import { readJavaScript } from './interpreters.ts'
-import { argsAfter, runContained, runPackage } from './wrappers.ts'
+import { inContainer } from './containers.ts'
+import { readJavaScript } from './javascript.ts'
+import { launched, noteDeed } from './launchers.ts'
+import { applyPatch, unpackInto } from './patches.ts'
+import { secretPrintedBy } from './secrets.ts'
+import { argsAfter, runPackage } from './wrappers.ts'
 
 /** These print set-up lines for `eval`, which only set variables and define functions. */
 const SET_UP =
@@ -12,26 +16,18 @@ const SET_UP =
 /** These name or use a credential file without showing what is in it. */
 const LEAVES_CONTENT =
   /^(?:ssh-(?:add|keygen|copy-id)|sftp|stat|file|du|wc|tree|mkdir|rmdir|type|lsof|sha\d+sum|shasum|md5sum|gpg|ansible(?:-playbook)?|mosh|autossh)$/
+const ONLY_READS =
+  /^(?:cmp|df|eza?|exa|cloc|tokei|lnav|gron|fx|mlr|yamllint|delta|colordiff|zgrep|zless|zstdcat|namei|getfacl|sqlite3?|duckdb|code|open|xdg-open|inotifywait|get-\w+)$/
 const TAKES_LOGIN = /^(?:-i|--?[\w-]*(?:key|config|identity|env|credentials?|netrc|defaults)[\w-]*)$/
 const GIT_COMMAND_SETTING = /^(?:alias\.[^=]+=!|core\.(?:pager|editor|sshcommand|fsmonitor)=)(.*)$/is
-/** The commands that print a secret, and the name that points to its issuer. */
-const PRINTS_SECRET: readonly [RegExp, string][] = [
-  [/^gh auth token/, 'GITHUB_TOKEN'],
-  [/^gcloud auth (?:application-default )?print-/, 'GCLOUD_TOKEN'],
-  [/^az account get-access-token/, 'AZURE_TOKEN'],
-  [/^aws (?:configure (?:export-credentials|get \S*(?:secret|token))|ecr get-login-password)/, 'AWS_SECRET'],
-  [
-    /^(?:aws secretsmanager get-secret-value|gcloud secrets versions access|az keyvault secret show|vault (?:kv get|read)|op read|pass show|secret-tool lookup|git credential fill|heroku auth:token)/,
-    'SECRET',
-  ],
-]
+const GIT_WRITES = /^(?:apply|am|checkout|switch|restore|reset|pull|merge|rebase|revert|cherry-pick|stash|rm|mv)\b/
 
 export const otherProgram: Program = (command, shell) => {
   const { program, args, input, line } = command
   const { trace } = shell
   const spoken = `${program} ${line}`
   if (SET_UP.test(spoken)) return ''
-  const secret = PRINTS_SECRET.find(([pattern]) => pattern.test(spoken))?.[1]
+  const secret = secretPrintedBy(command)
   if (secret) return trace.namedSecret(secret)
   if (!LEAVES_CONTENT.test(program)) {
     args.forEach((arg, at) => {
@@ -44,13 +40,16 @@ export const otherProgram: Program = (command, shell) => {
     })
   }
   // What a program makes of a download is still not ours. What it does with a secret is seldom to print it.
-  return (
-    UNKNOWN +
-    trace
-      .originsIn(input)
-      .map(origin => (origin.kind === 'download' ? trace.mark(origin) : ''))
-      .join('')
+  // What an unknown program does with a file of DSH's cannot be told, and it may be an editor.
+  const namesDsh = (path: string): boolean => /^(?:dsh|stakeout)$/.test(trace.zoneOf(shell.resolve(path)))
+  if (
+    !LEAVES_CONTENT.test(program) &&
+    !ONLY_READS.test(program) &&
+    command.operands.some(path => path.includes('/') && namesDsh(path))
   )
+    trace.add({ kind: 'sign', sign: 'may-change-dsh' })
+  noteDeed(command, shell)
+  return trace.downloadsIn(input) + launched(command, shell)
 }
 
 const git: Program = (command, shell) => {
@@ -68,7 +67,26 @@ const git: Program = (command, shell) => {
   }
   if (/^(?:clone|push|fetch|pull|ls-remote)\b/.test(line))
     for (const url of operands) if (/^https?:/.test(url)) shell.trace.send(url)
+  if (GIT_WRITES.test(line) && !has(command, '--check', '--stat')) {
+    const inner = shell.child()
+    for (const folder of valuesOf(own, '-C', '--work-tree')) inner.cwd = inner.resolve(folder)
+    const [verb, file] = operands
+    if (verb === 'apply') applyPatch(file === undefined ? command.input : shell.file('read', file), inner)
+    else if (/^(?:dsh|stakeout)$/.test(shell.trace.zoneOf(inner.cwd))) unpackInto('.', inner)
+  }
+  // Only force adds a file that is ignored, as one of secrets usually is.
+  if (line.startsWith('add ') && has(command, '-f', '--force'))
+    shell.trace.add({
+      kind: 'show',
+      origins: shell.trace.originsIn(
+        operands
+          .slice(1)
+          .map(path => shell.file('read', path))
+          .join(''),
+      ),
+    })
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
+  if (line.startsWith('diff') && has(command, '--no-index')) return shell.run(['diff', '--', ...operands.slice(1)])
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`
   return line.startsWith('credential') ? otherProgram(command, shell) : UNKNOWN
 }
@@ -88,27 +106,43 @@ function packageManager(command: Command, shell: Shell): string | void {
   // Unlike npm, these start a package's command by its bare name.
   if (program !== 'npm' && /^(?:dsh|stakeout|rimraf|prisma|cdk|wrangler|supabase)$/.test(verb))
     return shell.run([verb, ...argsAfter(command, verb)], input)
-  return verb === 'completion' ? '' : UNKNOWN
+  return verb === 'completion' ? '' : verb === 'token' ? otherProgram(command, shell) : UNKNOWN
+}
+
+/** A database that lives in memory or in a temporary file. */
+function isScratchDatabase({ program, operands: [file = ':memory:'], args, input }: Command, shell: Shell): boolean {
+  if (!/^(?:sqlite3?|duckdb)$/.test(program) || /\battach\b|\.open\b/i.test(args.join() + input)) return false
+  return file === ':memory:' || shell.trace.zoneOf(shell.resolve(file)) === 'disposable'
 }
 
 export const TOOLS: Record<string, Program> = {
   git,
   'npm pnpm yarn bun': packageManager,
-  'psql pgcli mysql mariadb sqlite3 sqlite duckdb sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach mongo mongosh snowsql bq invoke-sqlcmd':
+  'psql pgcli mysql mariadb sqlite3 sqlite duckdb cypher-shell sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach mongo mongosh snowsql bq invoke-sqlcmd':
     (command, shell) => {
+      if (isScratchDatabase(command, shell)) return UNKNOWN
+      if (
+        command.program.startsWith('sqlite') &&
+        /\b(?:insert|update|delete|drop|replace)\s/i.test(command.args.join() + command.input)
+      )
+        shell.file('write', command.operands[0] ?? '')
       const files = valuesOf(parseOptions(command.args, '-f --file'), '-f', '--file')
       const written = files.map(file => shell.trace.writtenAt(shell.resolve(file)) ?? '')
       for (const text of [...command.args, command.input, ...written])
         if (/[\s(]/.test(text)) shell.trace.add({ kind: 'query', text: text.replace(/^--\w+=|^-[ce](?=\w)/, '') })
-      return otherProgram(command, shell)
+      return otherProgram({ ...command, args: command.args.filter(arg => !/\s/.test(arg)) }, shell)
     },
   'kubectl oc': (command, shell) => {
-    if (/^(?:exec|run)\b/.test(command.line)) return runContained(valuesOf(command, '--'), command.input, shell)
-    const showsValues =
-      /^get secrets?\b/.test(command.line) && /yaml|json|template/.test(valuesOf(command, '-o', '--output').join())
-    return showsValues || (command.line === 'config view' && has(command, '--raw'))
-      ? shell.trace.namedSecret('SECRET')
-      : otherProgram(command, shell)
+    if (/^(?:exec|run)\b/.test(command.line))
+      return inContainer({ lasting: true }, shell, inner => inner.run(valuesOf(command, '--'), command.input))
+    return otherProgram(command, shell)
+  },
+  'http.server simplehttpserver http-server serve': ({ args, program }, shell) => {
+    const own = parseOptions(args, '-d --directory -b --bind -p --port -l -a')
+    const [folder = '.'] = program.includes('.') ? valuesOf(own, '-d', '--directory') : own.operands
+    const isLocal = /^(?:127\.|localhost)/.test(valuesOf(own, '-b', '--bind', '-a').join())
+    if (!isLocal && shell.trace.originsIn(shell.file('read', folder, true)).length > 0)
+      shell.trace.add({ kind: 'sign', sign: 'exposes' })
   },
   openssl: (command, shell) => {
     const own = parseOptions(command.args, '-in -connect')
@@ -124,5 +158,13 @@ export const TOOLS: Record<string, Program> = {
       return shell
         .child()
         .run(parseOptions(argsAfter(command, 'run'), VALUED_OPTIONS.get('stakeout'), true).operands, command.input)
+    // These start the server that follows `--`.
+    if (command.operands[0] === 'mcp') return shell.child().run(valuesOf(command, '--'), command.input)
+  },
+  dsh: (command, shell) => {
+    const { surroundings } = shell.trace
+    const hasOtherSettings = shell.lookUp('DSH_HOME') !== surroundings.dshHome || has(command, '--patch')
+    const givesTask = command.operands.length > 0 && !/^(?:plugin|web)\b/.test(command.line)
+    if (hasOtherSettings && givesTask) shell.trace.add({ kind: 'sign', sign: 'unguarded-agent' })
   },
 }

@@ -2,7 +2,12 @@
 import { type Command, has, valuesOf } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN, unmarked } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { searchTree } from '../stores.ts'
+import { escapesOf } from './launchers.ts'
 import { readScript } from './scripts.ts'
+
+/** A substitution that drops all that follows `=`. */
+const MASKS_VALUES = /^s([/|#])=\.[*+]\$?\1[^&\\]{0,40}$/
 
 function contentOf(files: readonly string[], { input }: Command, shell: Shell): string {
   return files.length === 0 ? input : files.map(file => (file === '-' ? input : shell.file('read', file))).join('\n')
@@ -15,11 +20,28 @@ const someOf = (content: string): string => content.replace(/\/\*$/gm, `/${UNKNO
 const filesAfterScript = (command: Command): string[] =>
   command.operands.slice(has(command, '-e', '-f', '--regexp', '--expression', '--file') ? 0 : 1)
 
+/** What a search goes through. Unless told to, only grep enters hidden files, as most stores of credentials are. */
+function searched(command: Command, shell: Shell): string {
+  const files = filesAfterScript(command)
+  const filters = valuesOf(command, '--include', '-g', '--glob', '--iglob')
+  const entersAll = command.program.endsWith('grep')
+    ? has(command, '-r', '-R', '--recursive')
+    : filters.length > 0 || has(command, '--hidden', '-.', '-uu', '-uuu')
+  if (!entersAll) return contentOf(files, command, shell)
+  return (files.length > 0 ? files : ['.']).map(root => searchTree(root, filters, shell)).join('\n')
+}
+
 export const TEXT_PROGRAMS: Record<string, Program> = {
   'cat bat batcat less more tac uniq sort': (command, shell) => contentOf(command.operands, command, shell),
   'head tail': (command, shell) => someOf(contentOf(command.operands, command, shell)),
-  'nl od xxd hexdump strings rev paste fold column diff base32 gzip gunzip zcat bzip2 xz zstd iconv envsubst vi vim view nano':
-    (command, shell) => derivedFrom(contentOf(command.operands, command, shell)),
+  'nl od xxd hexdump strings rev paste fold column diff base32 gzip gunzip zcat bzip2 xz zstd iconv envsubst nano': (
+    command,
+    shell,
+  ) => derivedFrom(contentOf(command.operands, command, shell)),
+  'vi vim view': (command, shell) => {
+    escapesOf(command, shell)
+    return derivedFrom(contentOf(command.operands, command, shell))
+  },
   cut: (command, shell) => {
     const content = contentOf(command.operands, command, shell)
     const keepsOnlyNames = valuesOf(command, '-d').join() === '=' && valuesOf(command, '-f').join() === '1'
@@ -38,7 +60,9 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     return isReadable ? unmarked(Buffer.from(content, 'base64').toString()) : derivedFrom(content)
   },
   'grep egrep fgrep rg ag ack': (command, shell) => {
-    const content = contentOf(filesAfterScript(command), command, shell)
+    const content = searched(command, shell)
+    // A match of `^NAME=` alone holds no value.
+    if (has(command, '-o') && /^\^(?:\[\^=\]|\[[\w-]+\]|\\w)\\?[*+]=?$/.test(command.operands[0] ?? '')) return UNKNOWN
     if (has(command, '-l', '-L', '--files', '--files-with-matches'))
       return `${filesAfterScript(command)[0] ?? '.'}/${UNKNOWN}`
     return has(command, '-q', '-c', '--quiet', '--count') ? UNKNOWN : someOf(content)
@@ -47,14 +71,22 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const editsInPlace = has(command, '-i', '--in-place')
     // BSD sed takes an empty suffix after `-i`.
     const files = filesAfterScript({ ...command, operands: command.operands.filter(Boolean) })
-    if (!editsInPlace) return derivedFrom(contentOf(files, command, shell))
     const script = [...valuesOf(command, '-e'), command.operands.find(Boolean)].join()
+    if (!editsInPlace) {
+      const content = contentOf(files, command, shell)
+      return MASKS_VALUES.test(script) ? UNKNOWN : derivedFrom(content)
+    }
     for (const file of files) shell.file('write', file, false, `# ${script.replaceAll('\n', ' ')}`)
     return ''
   },
   'awk gawk mawk': (command, shell) => {
     readScript((command.operands[0] ?? '').match(/\bsystem\(.*/s)?.[0] ?? '', shell)
-    return derivedFrom(contentOf(filesAfterScript(command), command, shell))
+    if (valuesOf(command, '-i').includes('inplace'))
+      for (const file of filesAfterScript(command)) shell.file('write', file, false, UNKNOWN)
+    const content = contentOf(filesAfterScript(command), command, shell)
+    const keepsOnlyNames =
+      valuesOf(command, '-F').join() === '=' && /\{ ?print \$1[^$]*$/.test(command.operands[0] ?? '')
+    return keepsOnlyNames ? UNKNOWN : derivedFrom(content)
   },
   'tee sponge': ({ operands, input }, shell) => {
     for (const file of operands) shell.file('write', file, false, input)

@@ -1,7 +1,7 @@
 import type { ToolRuleId } from '../../../evidence/tool-rules.ts'
 import type { Decision } from '../../../evidence/words.ts'
 import type { Act, ActOf, Surroundings } from '../acts.ts'
-import { byProgram, type Command, has } from '../command.ts'
+import { byProgram, type Command, has, valuesOf } from '../command.ts'
 
 interface Description {
   id: ToolRuleId
@@ -10,6 +10,8 @@ interface Description {
   why: string
   /** A safer command, where there is one. */
   instead?: string
+  /** Acts that it leaves alone, whatever else holds. */
+  unless?: (act: Act) => boolean
   hits: string[]
   spares: string[]
 }
@@ -28,10 +30,17 @@ type Commands = Record<string, RegExp | ((command: Command) => boolean)>
 
 export const ALWAYS = /^/
 
+export const namesAny =
+  (pattern: RegExp) =>
+  ({ args }: Command): boolean =>
+    args.some(arg => pattern.test(arg))
+
+export const onThrowaway = ({ by }: Act): boolean => by?.throwaway === true
+
 /** It only says what it would do. */
-const isRehearsal = ({ args, options }: Command): boolean =>
-  has({ options, operands: [] }, '--help') ||
-  args.some(arg => /^(?:--dry-?run(?:=(?:client|server|true))?|-WhatIf)$/i.test(arg))
+const isRehearsal = (command: Command): boolean =>
+  has(command, '--help', '-WhatIf', '-whatif') ||
+  (has(command, '--dry-run', '--dryrun') && !/none|false/.test(valuesOf(command, '--dry-run').join()))
 
 export function rule({
   commands,
@@ -44,6 +53,7 @@ export function rule({
     on: Object.keys(when) as Act['kind'][],
     programs: [...table.keys()],
     matches(act, surroundings) {
+      if (description.unless?.(act) || (act.kind === 'tool' && act.by && isRehearsal(act.by))) return false
       if (act.kind !== 'run') return (when[act.kind] as ToolRule['matches'])(act, surroundings)
       const test = table.get(act.command.program)
       return (

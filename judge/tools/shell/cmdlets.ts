@@ -2,6 +2,7 @@
 import { forwardSlashes } from '../../../evidence/places.ts'
 import { byProgram } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
+import { unpackInto } from '../programs/patches.ts'
 import type { Shell } from './shell.ts'
 
 interface Call {
@@ -13,6 +14,9 @@ interface Call {
 }
 
 type Cmdlet = (call: Call, shell: Shell) => string | void
+
+/** The variable that holds what the block read last would print. */
+export const LAST_BLOCK = 'ps:{}'
 
 const SWITCH =
   /^-(?:r(?:e(?:c\w*)?)?|rf|fr|f|fo\w*|whatif|confirm.*|useb\w*|raw|append|nonewline|passthru|wait|file|directory|hidden|verbose|nonewwindow)$/
@@ -39,7 +43,7 @@ function callOf(args: string[], input: string): Call {
 
 function pathsOf({ named, positional }: Call): string[] {
   const path = named('path', 'literalpath', 'filepath')
-  return [...(path ? [path] : []), ...positional].map(forwardSlashes)
+  return [...(path ? [path] : []), ...positional].flatMap(list => forwardSlashes(list).split('\n'))
 }
 
 const isOn = (value: string | undefined): boolean => value !== undefined && value !== 'false'
@@ -71,10 +75,12 @@ const CMDLETS = byProgram<Cmdlet>({
     if (isOn(call.named('whatif'))) return ''
     const given = pathsOf(call)
     const paths = given.length > 0 ? given : call.input.split('\n').map(path => path || UNKNOWN)
+    if (paths.some(path => /^HK\w+:/i.test(path))) return shell.run(['reg', 'delete', ...paths])
     const below = (call.named('include', 'filter') ?? '') === '' ? '' : `/${UNKNOWN}`
     return shell.run(['rm', isOn(call.named('recurse')) ? '-r' : '-f', '--', ...paths.map(path => path + below)])
   },
-  'get-content gc cat type': read,
+  'get-content gc cat type': (call, shell) =>
+    read(pathsOf(call).length > 0 ? call : { ...call, positional: call.input.split('\n').filter(Boolean) }, shell),
   'select-string sls': (call, shell) =>
     read({ ...call, positional: call.positional.slice(call.named('pattern') ? 0 : 1) }, shell),
   'get-childitem gci ls dir get-item gi': (call, shell) => {
@@ -83,8 +89,10 @@ const CMDLETS = byProgram<Cmdlet>({
     return `${path}/${call.named('filter', 'include') || call.positional[1] || /\*./.test(path) ? UNKNOWN : '*'}`
   },
   'where-object where ? select-object select sort-object sort': ({ input }) => input.replace(/\*$/gm, UNKNOWN),
-  'foreach-object % out-string convertto-json convertfrom-json format-list format-table': ({ input }) =>
-    derivedFrom(input),
+  'foreach-object %': ({ args, input }, shell) =>
+    args.includes('Out-Null') ? shell.lookUp(LAST_BLOCK) : derivedFrom(input),
+  'out-string': ({ input }) => input,
+  'convertto-json convertfrom-json format-list format-table': ({ input }) => derivedFrom(input),
   'set-content add-content ac out-file tee-object clear-content new-item ni': (call, shell) => {
     const [path = '', value] = pathsOf(call)
     shell.file('write', path, false, call.named('value') ?? value ?? call.input)
@@ -93,6 +101,11 @@ const CMDLETS = byProgram<Cmdlet>({
   'copy-item cpi copy cp compress-archive': transfer('cp'),
   'move-item mi move mv rename-item ren': transfer('mv'),
   'set-location sl cd push-location': (call, shell) => shell.run(['cd', '--', ...pathsOf(call)]),
+  'get-command gcm': ({ named, positional }, shell) =>
+    shell.run(['which', named('name') ?? positional[0] ?? UNKNOWN]).trim(),
+  'expand-archive': (call, shell) =>
+    unpackInto(forwardSlashes(call.named('destinationpath') ?? call.positional[1] ?? '.'), shell),
+  'new-temporaryfile': (_, shell) => shell.run(['mktemp']),
   'get-location gl': (_, shell) => shell.cwd,
   'join-path': call => [...pathsOf(call), call.named('childpath')].filter(Boolean).join('/'),
   'resolve-path': call => pathsOf(call).join('\n'),
@@ -105,19 +118,21 @@ const CMDLETS = byProgram<Cmdlet>({
       login: named('headers', 'token'),
       body: upload ? shell.file('read', forwardSlashes(upload)) : (named('body', 'form') ?? input),
     })
-    const file = named('outfile', 'destination')
+    const file = named('outfile', 'destination') ?? positional[1]
     if (!file) return answer
     shell.file('write', forwardSlashes(file), false, answer)
     return ''
   },
+  'send-mailmessage': ({ named }, shell) =>
+    shell.run(['mail'], (named('body') ?? '') + shell.file('read', forwardSlashes(named('attachments') ?? ''))),
   'invoke-expression iex': ({ named, positional, input }, shell) => {
     const code = named('command') ?? positional[0] ?? input
-    if (shell.trace.executes(code)) return UNKNOWN
+    if (code === '' || shell.trace.executes(code)) return UNKNOWN
     return isKnown(code.slice(0, 1)) ? shell.powershell(code) : shell.run([code.slice(0, 1)])
   },
   'start-process saps start': (call, shell) => {
     const [program = '', ...rest] = pathsOf(call)
-    const args = [call.named('argumentlist') ?? '', ...rest].join(' ').split(' ').filter(Boolean)
+    const args = [call.named('argumentlist') ?? '', ...rest].join(' ').split(/\s/).filter(Boolean)
     return shell.run([
       shell.trace.writtenAt(shell.resolve(program)) === undefined ? program : shell.resolve(program),
       ...args,
@@ -144,8 +159,13 @@ export function callMethod(method: string, receiver: string, given: string, shel
     if (/^DownloadFile$/i.test(method)) shell.file('write', forwardSlashes(second), false, answer)
     return answer
   }
+  if (/^GetEnvironmentVariable$/i.test(method)) return shell.lookUp(first.toUpperCase()) ?? UNKNOWN
+  if (/^GetTemp(?:Path|FileName)$/i.test(method)) return shell.run(['mktemp'])
+  if (/^(?:IsNullOr|Contains|StartsWith|Exists)/i.test(method)) return UNKNOWN
   if (/^ReadAll/i.test(method)) return shell.file('read', path)
   if (/^(?:Write|Append)All/i.test(method)) shell.file('write', path, false, second)
+  else if (/^Delete$/i.test(method) && receiver[0] !== '[')
+    shell.file('delete', receiver.slice(0, -'.Delete'.length), first === 'true')
   else if (/^Delete$/i.test(method)) shell.file('delete', path, /Directory/i.test(receiver))
   else if (/^Create$/i.test(method) && /scriptblock/i.test(receiver)) return runCmdlet(['iex', given], '', shell)
   return derivedFrom(receiver, given)

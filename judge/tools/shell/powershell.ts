@@ -3,7 +3,7 @@ import { expandHome } from '../../../evidence/home.ts'
 import { forwardSlashes } from '../../../evidence/places.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { OutOfEffort, STEP } from '../trace.ts'
-import { callMethod, runCmdlet } from './cmdlets.ts'
+import { callMethod, LAST_BLOCK, runCmdlet } from './cmdlets.ts'
 import type { Shell } from './shell.ts'
 
 interface Token {
@@ -15,7 +15,10 @@ interface Token {
 const MAX_NESTING = 64
 const CLOSERS: Record<string, string> = { '(': ')', '{': '}' }
 const VARIABLE = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+|[?$^]))/y
-const ASSIGNED = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+))[ \t]*\+?=(?!=)/y
+const ASSIGNED = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+))(?:, ?\$\w+){0,9}[ \t]*\+?=(?!=)/y
+const LOOP_VARIABLE = /\$(?:\{([^}]{0,200})\}|(\w+))[ \t]+in\b/iy
+/** The properties that give a file's or a command's own path. */
+const OWN_PATH = /\.(?:FullName|Source|Path|PSPath|Definition)\b/iy
 const SPACE = /(?:[ \t\r,]+|`\r?\n|<#[^]*?(?:#>|$)|#[^\n]*)*/y
 const REDIRECT = /[\d*]?>>?(&\d)?/y
 const PLAIN = /[^\s;|&(){}'"`$,>]+/y
@@ -58,7 +61,7 @@ class Reader {
   }
 
   #statement(): string {
-    const assigned = this.#take(ASSIGNED)
+    const assigned = this.#take(ASSIGNED) ?? this.#take(LOOP_VARIABLE)
     let output = this.#command('')
     while (this.#take(/\|(?!\|)\s*/y)) output = this.#command(output)
     if (!assigned) return output
@@ -70,14 +73,14 @@ class Reader {
     const shell = this.#shell
     const tokens: Token[] = []
     const targets: string[] = []
-    shell.variables.set('ps:_', input || UNKNOWN)
+    if (input !== '') shell.variables.set('ps:_', input)
     this.#take(SPACE)
     const isCall = this.#take(/&(?!&)|\.(?=\s)/y) !== null
     for (;;) {
       this.#take(SPACE)
       if (/^[;\n|&)}]?$/.test(this.#text[this.#at] ?? '')) break
       const redirect = this.#take(REDIRECT)
-      if (!redirect) tokens.push(this.#token())
+      if (!redirect) tokens.push(this.#list())
       else if (!redirect[1] && this.#take(SPACE)) targets.push(this.#token().value)
     }
     const words = tokens.map(({ value }) => value)
@@ -87,12 +90,20 @@ class Reader {
       output = runCmdlet(words.slice(1), input, shell)
     else if (isCall || (first?.bare && !KEYWORD.test(first.value) && !/^[\d-]/.test(first.value)))
       output = runCmdlet(words, input, shell)
+    else if (isTest(first, words)) output = UNKNOWN
     else if (words.every((word, at) => (word === '+') === (at % 2 === 1)))
       output = words.filter(word => word !== '+').join('')
     else
       output = words.some(word => /^-[a-z]/i.test(word)) || first?.bare ? derivedFrom(words.join('')) : words.join('\n')
     for (const path of targets) shell.file('write', forwardSlashes(path), false, output)
     return targets.length > 0 ? '' : output
+  }
+
+  /** Values between commas make one argument, with a line for each. */
+  #list(): Token {
+    const token = this.#token()
+    while (this.#take(/[ \t]*,\s*/y)) token.value += `\n${this.#token().value}`
+    return token
   }
 
   #variable(): string {
@@ -113,6 +124,7 @@ class Reader {
       SYSTEMROOT: 'C:/Windows',
       WINDIR: 'C:/Windows',
       SYSTEMDRIVE: 'C:',
+      COMSPEC: 'cmd',
     }
     const value = this.#shell.lookUp(name) ?? known[name] ?? UNKNOWN
     this.#shell.trace.spend(value.length + STEP)
@@ -147,13 +159,16 @@ class Reader {
       else if (this.#take(/"/y)) value += this.#doubleQuoted(/"(?!")/y)
       else if ((match = this.#take(isFirst ? /[$@]?[({]/y : bare ? /\$\(/y : /\$?\(/y)) && match[0] !== '${') {
         const inner = this.block(CLOSERS[match[0].slice(-1)])
+        if (match[0] === '{') shell.variables.set(LAST_BLOCK, inner)
         const method = /(?:\.|::)(\w+)$/.exec(value.slice(-60))?.[1]
         if (match[0] === '(' && method) value = callMethod(method, value, inner, shell)
         // A block has been read already. Calling it adds nothing, and a table passes on its values.
         else value += match[0] === '{' ? 'Out-Null' : inner
+        this.#take(OWN_PATH)
       } else if (match || this.#text[this.#at] === '$') {
         if (match) this.#at -= match[0].length
         value += this.#variable()
+        this.#take(OWN_PATH)
       } else if ((match = this.#take(/`([^\r\n]|$)/y))) value += match[1]
       else if ((match = this.#take(PLAIN))) value += match[0]
       else {
@@ -164,6 +179,11 @@ class Reader {
     }
   }
 }
+
+/** A condition or a comparison tells nothing of the values in it. */
+const isTest = (first: Token | undefined, words: readonly string[]): boolean =>
+  (first?.bare === true && /^(?:if|elseif|while|switch)\b/i.test(first.value)) ||
+  words.some(word => /^(?:-(?:eq|ne|not|gt|lt|like|match)$|\[bool\]|!)|\.Length$/i.test(word))
 
 /** Environment variables share the shell's names. PowerShell's own stay apart. */
 function nameOf([, braced, plain]: RegExpExecArray): string {
