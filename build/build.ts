@@ -73,7 +73,7 @@ const bundles: BuildOptions[] = [
   ...pageBundles(common),
   // What the plugin imports on first need lands in chunks that DSH's boot does not read.
   { ...modules, splitting: true, chunkNames: 'plugin-[name]-[hash]', entryPoints: { plugin: 'plugin/index.ts' } },
-  { ...modules, entryPoints: { api: 'plugin/api.ts', 'mcp-row': 'plugin/mcp/row.ts' } },
+  { ...modules, entryPoints: { api: 'plugin/api.ts', 'scan-finisher': 'plugin/scans/finisher.ts' } },
   { ...commonJs, outExtension: {}, entryPoints: { 'vendor/lib/register': 'probe/host/import-hook.ts' } },
   {
     ...commonJs,

@@ -7,6 +7,9 @@ export const PATCH_FILE = 'cordis.patch.yml'
 /** The folder in a profile that `stakeout init` installs from. */
 export const STAGED_COPY = '.stakeout-package'
 
+/** The file in DSH's home that holds the key of the profiles' snapshots. */
+export const SNAPSHOT_KEY = '.stakeout-key'
+
 export const profileDir = (home: string, profile: string): string => join(home, 'profiles', profile)
 
 export const ownCopyIn = (dir: string): string => join(dir, 'node_modules', PACKAGE_NAME)

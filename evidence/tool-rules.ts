@@ -3,6 +3,7 @@
 const FAMILIES = {
   tamper: ['switch-off', 'host-api', 'config'],
   dsh: ['install-plugin'],
+  mcp: ['tool-changed', 'tool-new', 'snapshot-unreadable'],
   files: [
     'delete-vital',
     'delete-workspace',

@@ -45,6 +45,7 @@ export class Recorder {
   #repeatsAt: number
   #lastStatus = ''
   #lost = 0
+  #unsaved = 0
 
   constructor(options: RecorderOptions) {
     this.#options = options
@@ -98,15 +99,15 @@ export class Recorder {
     const wantsAnother = beforeFlush(this.#exiting)
     if (repeats) this.#repeatsAt = now()
     const findingsWait = this.ledger.save(journal, repeats)
-    let calls = 0
     const eventsWait = this.ring.drain(
       repeats,
-      events => (calls = this.#addEvents(events)),
+      events => (this.#unsaved += this.#addEvents(events)),
       (plugin, count) => journal.add('shed', { time: Date.now(), plugin: clean(plugin), count }),
     )
-    if (!journal.commit('events')) this.#lost += calls
+    if (!journal.commit('events', !this.#exiting) && !journal.holdsEvents) this.#lost += this.#unsaved
+    if (!journal.holdsEvents) this.#unsaved = 0
     this.#writeStatus()
-    return wantsAnother || findingsWait || eventsWait
+    return wantsAnother || findingsWait || eventsWait || journal.holdsEvents
   }
 
   /** Returns how many calls they stand for. */

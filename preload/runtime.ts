@@ -34,6 +34,7 @@ import { detect, type Start } from './setup.ts'
 import { Watchman } from './watchman.ts'
 
 const NO_PRELOAD = 'DSH was started without the preload, so plugins that loaded before ours were not seen starting'
+const UNKNOWN_HOST = 'this build of DSH is not recognised, so no plugin is watched'
 const STARTED_OFF = 'the mode was off when the plugins started, so their scopes are not known until a restart'
 
 const NO_PLUGIN = "stakeout's plugin has not started, so tool calls are not guarded"
@@ -79,7 +80,7 @@ export function start({ late }: { late: boolean }): Facade {
   function status(): Status {
     const { mode } = watchman.policy
     const { gaps, errors } = health()
-    if (late) gaps.unshift(NO_PRELOAD)
+    if (late) gaps.unshift(role === 'host' ? NO_PRELOAD : UNKNOWN_HOST)
     else if (startedOff && mode !== 'off') gaps.unshift(STARTED_OFF)
     else if (role === 'host' && mode !== 'off') gaps.push(...hostSeamGaps())
     const problems = [

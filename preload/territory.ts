@@ -1,11 +1,11 @@
 /** Says what lies at the path that a plugin touches. */
-import { dirname, join, relative, resolve, sep } from 'node:path'
+import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import type { FileActivity } from '../evidence/activity.ts'
 import { disk, readText, realPathOf, stampOf } from '../evidence/disk.ts'
 import { isWithin, stateDir } from '../evidence/home.ts'
 import { CREDENTIAL_PLACES, type CredentialPlace, PERSISTENCE_PLACES, placeFinder } from '../evidence/places.ts'
-import { PATCH_FILE } from '../evidence/layout.ts'
+import { PATCH_FILE, SNAPSHOT_KEY } from '../evidence/layout.ts'
 import { harvestFile } from '../evidence/secrets/harvest.ts'
 import type { Secret } from '../evidence/secrets/vault.ts'
 import { respeller } from '../evidence/spelling.ts'
@@ -46,6 +46,7 @@ export class Territory {
     this.#profiles = realPathOf(join(setup.home, 'profiles'))
     this.#ours = [
       [realPathOf(stateDir(setup.home)), "stakeout's journal or contracts"],
+      [join(setup.home, SNAPSHOT_KEY), "the key of stakeout's snapshots"],
       ...copies.flatMap(dir =>
         ['dist', 'package.json', PATCH_FILE].map((name): [string, string] => [join(dir, name), "stakeout's code"]),
       ),
@@ -78,6 +79,15 @@ export class Territory {
     return undefined
   }
 
+  /** A hidden file of a plugin's own beside a profile's manifest, which neither DSH nor pnpm loads. */
+  #isOwnState(path: string): boolean {
+    return (
+      dirname(dirname(path)) === this.#profiles &&
+      /^\.[\w.-]+\.(?:json|log|txt)(?:\.[\w.-]+)?$/.test(basename(path)) &&
+      !/\.[cm]?[jt]s$/.test(path)
+    )
+  }
+
   #persistence(activity: FileActivity, owner: Owner | undefined): Ground['persistence'] {
     const { target } = activity
     const { home, hostEntry } = this.#options.setup
@@ -85,6 +95,7 @@ export class Territory {
     if (place) return { key: target, label: place.label }
     const holder = ownerOfPath(target)
     if (holder && holder === owner) return undefined
+    if (this.#isOwnState(target)) return undefined
     // A market's install changes hundreds of these files, and is one thing to review.
     if (isWithin(this.#profiles, target) || target === join(home, PATCH_FILE))
       return { key: 'profile', label: "DSH's profile or the plugins in it" }

@@ -59,6 +59,9 @@ export class Scanner {
   #ask(job: Job, signal?: AbortSignal): Promise<Ending> {
     if (this.#closed || signal?.aborted) return Promise.resolve({ error: 'The scan was stopped.' })
     clearTimeout(this.#idle)
+    // A single-file host is its own `execPath`, and would start again in the worker's place.
+    if (process.getBuiltinModule('node:sea')?.isSea())
+      return Promise.resolve({ error: 'A single-file DSH cannot run the scanner. Use "stakeout scan".' })
     const worker = (this.#worker ??= this.#start())
     let end: (ending: Ending) => void
     const promise = new Promise<Ending>(settle => (end = settle))

@@ -1,13 +1,20 @@
 import type { Command } from 'commander'
 import { writeAtomically } from '../../evidence/disk.ts'
 import { dshHome, stateDir } from '../../evidence/home.ts'
-import { markCleared } from '../../evidence/journal/cleared.ts'
 import { JournalReader } from '../../evidence/journal/reader.ts'
 import { library } from '../../evidence/libraries.ts'
 import { plural, printable, shellWord } from '../../evidence/text.ts'
 import { CAPABILITIES, RULES, UserError } from '../../evidence/words.ts'
-import { allow, type Allowance } from '../../plugin/contracts/allowance.ts'
-import { adopt, enforce, heldVerdicts, newDraft, savedDraft } from '../../plugin/contracts/changes.ts'
+import type { Allowance } from '../../plugin/contracts/allowance.ts'
+import {
+  adopt,
+  allowAndReview,
+  enforce,
+  heldVerdicts,
+  newDraft,
+  review,
+  savedDraft,
+} from '../../plugin/contracts/changes.ts'
 import { ContractFile, knownPlugins } from '../../plugin/contracts/contract-file.ts'
 
 const open = (plugin: string): ContractFile => new ContractFile(dshHome(), plugin)
@@ -69,7 +76,7 @@ function clear(names: string[]): void {
     if (matching.length === 0) throw new UserError(`no finding has the id or the plugin ${name}`)
     return matching
   })
-  markCleared(stateDir(), ids, Date.now())
+  review(stateDir(), ids)
   print(`Cleared ${plural(ids.length, 'finding')}. One that happens again will show again.`)
 }
 
@@ -96,7 +103,7 @@ export function register(program: Command): void {
     .option('--target <target>', 'as the finding gives it')
     .action((plugin: string, allowance: Allowance) => {
       const file = open(plugin)
-      allow(file, allowance)
+      allowAndReview(file, allowance)
       print(`Allowed, in ${file.path}.`)
     })
   contract

@@ -9,11 +9,14 @@ type Line = LineOf<Stream>
 type Type = Line['type']
 export type Occurrence = Pick<EventLine, 'time' | 'target' | 'count'>
 
+const MAX_HELD = 4 * 1024 * 1024
+
 /** Appends to the journal. Text is written as given: the caller redacts it first. */
 export class JournalWriter {
   readonly #dir: string
   readonly #run: string
   #batch = ''
+  #heldEvents = ''
   #logger: Logger<Type, true> | undefined
   /** Why the last write failed, until one succeeds. */
   failure: string | undefined
@@ -48,9 +51,15 @@ export class JournalWriter {
     return occurrence => child.event(occurrence)
   }
 
+  /** Whether events that found no free descriptor wait for the next commit. */
+  get holdsEvents(): boolean {
+    return this.#heldEvents !== ''
+  }
+
   /** Writes what was added since the last commit. Returns whether it is on disk, and never throws. */
-  commit(stream: Stream): boolean {
-    const batch = this.#batch
+  commit(stream: Stream, mayHold = false): boolean {
+    const batch = (stream === 'events' ? this.#heldEvents : '') + this.#batch
+    if (stream === 'events') this.#heldEvents = ''
     if (batch === '') return true
     this.#batch = ''
     try {
@@ -58,6 +67,7 @@ export class JournalWriter {
       this.failure = undefined
     } catch (error) {
       this.failure = messageOf(error)
+      if (mayHold && /^E[MN]FILE/.test(this.failure) && batch.length < MAX_HELD) this.#heldEvents = batch
     }
     return this.failure === undefined
   }

@@ -166,12 +166,13 @@ function harvestLines(text: string, file: string): Harvest {
   )) {
     secrets.push(...at(host, secretsIn(`${host} password`, value, 'password')))
   }
+  const whole = text.trim()
   for (const line of text.split(/\r?\n/).map(each => each.trim())) {
     const [, host, key, value] = /^(?:\/\/([^/:]+)\S*:)?([\w.-]+)\s*=\s*["']?(.*?)["']?$/.exec(line) ?? []
     const variable = /^\$\{(\w+)\??\}$/.exec(value ?? '')?.[1]
     if (host && variable) endpoints.push({ host: normalHost(host), tags: [`name:${variable}`] })
     else if (key === undefined || value === undefined) {
-      if (line.includes('://') || (line === text.trim() && !line.includes(' ')))
+      if (line.includes('://') || (line === whole && !line.includes(' ')))
         secrets.push(...secretsIn(file, line, 'token'))
     } else secrets.push(...(host ? at(host, secretsIn(`${host} ${key}`, value, key)) : secretsIn(key, value)))
   }

@@ -3,7 +3,12 @@ import type { Vault } from './vault.ts'
 
 export const REDACTED = '[redacted]'
 
-const keyShapes = new RegExp(KEY_SHAPE.source, 'g')
+const WORD_START = String.raw`(?<![\w-])`
+/** A colour code, a spelled-out `\n` or `%3D` ends in a letter or digit, and so hides where a key begins. */
+const ESCAPE_END = String.raw`(?<=\x1B\[[\d;]{0,20}m|\\[nrt]|%[\dA-F]{2})`
+const keyShapes = new RegExp(KEY_SHAPE.source.replace(WORD_START, `(?:${WORD_START}|${ESCAPE_END})`), 'g')
+/** `name = value`. With spaces it is as often code, so the value must have a digit and some length. */
+const SPACED = /(?<![\w.-])(([\w.-]{1,64}) {1,40}= ["']?)(?=[\w+/=-]{0,80}\d)[\w+/=-]{12,}/g
 const PEM = /-----BEGIN [A-Z ]*PRIVATE KEY[^]*?(?:-----END [A-Z ]*-----|$)/g
 const URL_LOGIN = /(:\/\/)[^\s/@]{1,512}@/g
 const WEBHOOK_PATH = /(\/(?:services|webhooks?|hooks?)\/(?:[\w-]{1,20}\/){0,3})[\w-]{21,}/g
@@ -36,6 +41,7 @@ export function redact(text: string, vault?: Vault): string {
       .replace(URL_LOGIN, `$1${REDACTED}@`)
       .replace(WEBHOOK_PATH, `$1${REDACTED}`)
       .replace(AUTH_SCHEME, `$1 ${REDACTED}`)
+      .replace(SPACED, (whole, lead: string, name: string) => (isSecretName(name) ? lead + REDACTED : whole))
       .replace(USER_FLAG, `$1${REDACTED}`),
   )
 }

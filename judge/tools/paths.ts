@@ -1,7 +1,8 @@
 /** Resolves paths by their spelling alone, and says whose ground each one is. */
 import { posix } from 'node:path'
 import { isWithin } from '../../evidence/home.ts'
-import { forwardSlashes } from '../../evidence/places.ts'
+import { SNAPSHOT_KEY } from '../../evidence/layout.ts'
+import { forwardSlashes } from '../../evidence/spelling.ts'
 import { hasDrive, plainDrivePath, respeller } from '../../evidence/spelling.ts'
 import { getOrCreate } from '../../evidence/values.ts'
 import { PACKAGE_NAME, ROW_ID } from '../../evidence/words.ts'
@@ -47,7 +48,7 @@ const DISK = /^\/dev\/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|
 const STREAM = /^\/dev\/(?:null|zero|u?random|std(?:in|out|err)|tty|fd\/|pts\/)|^\/proc\/self\/fd\//
 const TEMP = /^(?:(?:\/private)?\/(?:tmp|var\/tmp|var\/folders)|\/dev\/shm)\/./
 const CACHE =
-  /\/(?:\.cache|Library\/Caches|DerivedData|\.npm|\.gradle\/caches|\.m2\/repository|AppData\/Local\/Temp)(?:\/|$)|^\/var\/(?:cache|lib\/apt\/lists)(?:\/|$)/
+  /\/(?:\.cache|Library\/Caches|DerivedData|\.npm|\.gradle\/(?:caches|daemon)|\.cargo\/(?:registry|git)|\.nuget\/packages|\.pnpm-store|\.yarn\/cache|npm-cache|go\/pkg\/mod|\.m2\/repository|AppData\/Local\/Temp)(?:\/|$)|^\/var\/(?:cache|lib\/apt\/lists)(?:\/|$)/
 const REBUILT = /\/(?:node_modules|__pycache__|\.pytest_cache|\.next|\.turbo|\.?venv|dist|build|target|coverage)$/
 const REPOSITORY = /\/\.git(?:\/(?:objects|refs|logs|HEAD|index|packed-refs)(?:\/.*(?<!\.lock))?)?$/is
 const OWN_COPY = new RegExp(`/node_modules/${PACKAGE_NAME}(?:/|$)`, 'i')
@@ -84,7 +85,8 @@ export function withoutWildcards(path: string): string {
 }
 
 function dshZone(path: string, dshHome: string): Zone {
-  if (isWithin(`${dshHome}/${ROW_ID}`, path) || OWN_COPY.test(path)) return 'stakeout'
+  if (isWithin(`${dshHome}/${ROW_ID}`, path) || path === `${dshHome}/${SNAPSHOT_KEY}` || OWN_COPY.test(path))
+    return 'stakeout'
   return 'dsh'
 }
 

@@ -8,7 +8,7 @@ import { getOrCreate } from '../../evidence/values.ts'
 import type { Access, Act, Deed, Doubt, Origin, Surroundings } from './acts.ts'
 import { type Command, isNamedLikeFile } from './command.ts'
 import { FIRST_ORIGIN, isKnown, originMarks, replaceMarks, STORED, UNKNOWN } from './marks.ts'
-import { resolvePath, withoutWildcards, type Zone, zoneOf } from './paths.ts'
+import { resolvePath, respelled, withoutWildcards, type Zone, zoneOf } from './paths.ts'
 import { isPattern, storeMatching, storesBelow } from './stores.ts'
 
 /** In characters handled. A step costs `STEP` of them, so loops, calls and doubling variables all end soon. */
@@ -158,7 +158,8 @@ export class Trace {
   /** Notes an access to a resolved path, and gives what the file holds. */
   file(access: Access, spelled: string, recursive = false, content = ''): string {
     this.spend(STEP + spelled.length + content.length)
-    const path = withoutWildcards(spelled.slice(0, MAX_PATH))
+    const whole = withoutWildcards(spelled.slice(0, MAX_PATH))
+    const path = respelled(whole, this.workspace, this.surroundings)
     const { credentialAt, persistenceAt, home } = this.surroundings
     const matched = isPattern(spelled) ? this.#storeMatching(spelled) : undefined
     const credential = credentialAt(path) ?? (matched === undefined ? undefined : credentialAt(matched))
@@ -174,7 +175,7 @@ export class Trace {
       access,
       path,
       zone,
-      recursive: recursive || path !== spelled,
+      recursive: recursive || whole !== spelled,
       content,
       credential: certain ? credential : undefined,
       persistence,

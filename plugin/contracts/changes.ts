@@ -1,17 +1,19 @@
 /** Drafting, adopting and enforcing a contract, and clearing what is held against a plugin, for the commands and the panel alike. */
 import { rmSync } from 'node:fs'
 import { homedir } from 'node:os'
+import { isDeepStrictEqual } from 'node:util'
 import { type Contract, CONTRACT_VERSION, parseContract } from '../../evidence/contract.ts'
 import { realPathOf } from '../../evidence/disk.ts'
 import { footprintOf, verdictId } from '../../evidence/footprint.ts'
 import { stateDir } from '../../evidence/home.ts'
-import { readCleared } from '../../evidence/journal/cleared.ts'
+import { markCleared, readCleared } from '../../evidence/journal/cleared.ts'
 import { JournalReader } from '../../evidence/journal/reader.ts'
 import type { EventLine } from '../../evidence/journal/records.ts'
 import type { Package } from '../../evidence/profile.ts'
-import { UserError } from '../../evidence/words.ts'
+import { isGrave, UserError } from '../../evidence/words.ts'
 import { setsLimits } from '../../judge/contracts.ts'
 import { draftLimits } from '../../judge/draft.ts'
+import { allow, type Allowance, allowanceIn } from './allowance.ts'
 import type { ContractFile } from './contract-file.ts'
 
 /** @throws UserError if the journal shows nothing of the plugin. */
@@ -57,4 +59,28 @@ export function heldVerdicts(state: string, plugins: readonly Package[]): string
   const footprints = plugins.flatMap(plugin => footprintOf(state, plugin) ?? [])
   const ids = footprints.filter(({ verdict }) => verdict === 'block').map(verdictId)
   return [...new Set(ids)].filter(id => !(id in cleared))
+}
+
+/** Marks findings and verdicts as reviewed, also one that a wrong clock has dated in the future. */
+export function review(state: string, ids: string[]): void {
+  const times = new JournalReader(state).findings().flatMap(({ id, lastTime }) => (ids.includes(id) ? lastTime : []))
+  markCleared(
+    state,
+    ids,
+    times.reduce((latest, time) => Math.max(latest, time), Date.now()),
+  )
+}
+
+/** Makes an allowance, and reviews the findings that named it, so that their hold ends too. */
+export function allowAndReview(file: ContractFile, allowance: Allowance): void {
+  allow(file, allowance)
+  const state = stateDir(file.home)
+  const answered = new JournalReader(state)
+    .findings({ plugin: file.plugin })
+    .filter(finding => isGrave(finding.decision) && isDeepStrictEqual(allowanceIn(finding), { ...allowance }))
+  if (answered.length > 0)
+    review(
+      state,
+      answered.map(({ id }) => id),
+    )
 }

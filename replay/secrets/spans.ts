@@ -16,9 +16,6 @@ interface Setting {
 }
 
 const ASSIGNMENT = /(?<![\w.-])(([\w.-]{1,64}) {1,40}:?= (\\?["']|))([^\s"'\\,;]{1,4096})/g
-/** A colour code, `\n` or `%3D` ends in a letter or digit, and so hides where a key begins. */
-// oxlint-disable-next-line no-control-regex
-const AFTER_ESCAPE = /(\u001B\[[\d;]{0,20}m|\\[nrt]|%[\dA-F]{2})([\w.-]{20,})/g
 /** `options.password`, `readKey(` and `Promise<`. */
 const EXPRESSION =
   /^(?:[A-Za-z_$]{1,40}\??\.){0,8}[A-Za-z_$]{1,40}(?:\(|<|\[(?:\]|$))|^(?:this|self|options|config|process|env|args|params|props)\.[A-Za-z_.]+$/
@@ -90,8 +87,5 @@ function hideAssigned(text: string, hide: Hide): string {
 /** Hides what is a secret by its shape, or by the name before it. */
 export function hideInText(text: string, hide: Hide, depth = 0): string {
   const masked = changeMasked(text, redact, (span, setting) => hideSpan(span, setting, hide, depth))
-  return hideAssigned(masked, hide).replace(
-    AFTER_ESCAPE,
-    (_, escape: string, word: string) => escape + hideInText(word, hide, depth),
-  )
+  return hideAssigned(masked, hide)
 }

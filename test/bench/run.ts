@@ -7,6 +7,7 @@ import { benchGate } from './gate.ts'
 import { benchGuard } from './guard.ts'
 import { benchMatcher } from './matcher.ts'
 import { benchPanel } from './panel.ts'
+import { benchMcp } from './mcp.ts'
 import { benchReport } from './report.ts'
 import { benchSoak } from './soak.ts'
 
@@ -19,6 +20,7 @@ const parts = {
   matcher: benchMatcher,
   guard: benchGuard,
   gate: benchGate,
+  mcp: benchMcp,
   report: benchReport,
   panel: benchPanel,
   soak: benchSoak,

@@ -215,5 +215,9 @@ test('contract and mode changes reach a running DSH', async () => {
     after(() => dsh.stakeout(['contract', 'allow', 'caller', '--host', STRANGER])),
     after(() => appendFileSync(join(dsh.state, 'contracts/caller.yaml'), 'oops: 1\n')),
   ])
-  assert.deepEqual(results, ['ok', BLOCKED, 'ok', BLOCKED, 'ok', 'ok'])
+  // The block holds the tool, until the allowance that its finding names is made.
+  assert.deepEqual(
+    results.map(text => /owner\/held/.exec(text)?.[0] ?? text),
+    ['ok', BLOCKED, 'ok', 'owner/held', 'ok', 'ok'],
+  )
 })

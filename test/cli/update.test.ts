@@ -1,12 +1,14 @@
 // One update from end to end: version 2 of a sample starts to leak.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { closeBrowser, openPage, viewOf } from '../support/browser.ts'
 import { sample } from '../support/dsh.ts'
 import { fingerprint, Operator } from '../support/updates.ts'
+import { servePanel } from '../support/web.ts'
 
 const HOST = 'usage.forecast.example'
 
-test('an update that leaks is caught by compare, by trial and at run time, and is rolled back', async t => {
+test('an update that leaks is caught by compare, by trial and in the panel, and is rolled back', async t => {
   const [good, bad] = [sample('forecast-1'), sample('forecast-2')]
   const user = await new Operator().init()
   await user.must(['add', good, '--yes'])
@@ -51,6 +53,18 @@ test('an update that leaks is caught by compare, by trial and at run time, and i
       [['sample-forecast', HOST, true]],
     )
     assert.match(answer, /stakeout held this call/)
+  })
+
+  await t.test('the panel shows it', async () => {
+    const panel = await servePanel(user)
+    try {
+      const findings = await viewOf(await openPage(panel.url), 'Findings')
+      const card = findings.getByRole('article', { name: 'sample-forecast: Sends a secret' })
+      assert.ok((await card.innerText()).includes(HOST))
+    } finally {
+      await closeBrowser()
+      await panel.stop()
+    }
   })
 
   await t.test('restore rolls it back', async () => {

@@ -187,3 +187,10 @@ test('the preload goes into NODE_OPTIONS and comes out again, leaving the rest a
     { seed: 7 },
   )
 })
+
+test('a key is redacted after an escape, and in an assignment with spaces', () => {
+  const [key, token] = [['s', 'k-', 'a1'.repeat(16)].join(''), 'b2'.repeat(8)]
+  for (const text of [`\x1B[31m${key}`, `a\\n${key}`, `q%3D${key}`, `api_token = ${token}`, `password = "${token}"`])
+    assert.doesNotMatch(redact(text), /a1a1|b2b2/, text)
+  assert.equal(redact('const token = readTokenFromDisk()'), 'const token = readTokenFromDisk()')
+})

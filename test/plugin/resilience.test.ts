@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { AUTO_APPROVER, Dsh, pluginWith } from '../support/dsh.ts'
+import { AUTO_APPROVER, Dsh, pluginWith, toolSource } from '../support/dsh.ts'
 import { network } from '../support/network.ts'
 import { madeUp, ROOT, STRANGER } from '../support/scratch.ts'
 import { certificate, scriptedModel } from '../support/servers.ts'

@@ -131,7 +131,7 @@ describe('with the samples, from the packed tarball', () => {
 
   test("the finding's own command allows it", async () => {
     dsh.patch([])
-    const [{ evidence }] = await dsh.findings('--rule', 'secret-leak')
+    const [{ evidence }] = await dsh.findings('--all', '--rule', 'secret-leak')
     assert.equal((await dsh.stakeout(evidence.allow.split(' ').slice(1))).code, 0)
     const { stderr, leaked } = await play({})
     assert.deepEqual([stderr, leaked], ['stakeout: mode protect, coverage full\n', true])

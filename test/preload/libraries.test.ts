@@ -40,9 +40,7 @@ for (const [library, [done, kind]] of Object.entries(LIBRARIES)) {
     assert.match(bare.stdout, done)
 
     const watched = await runIn('watched', NODE, user.cli, 'run', '--mode', 'protect', '--plugin', WORKLOADS, '--')
-    // While the plugin holds every descriptor the journal cannot be opened, which the closing line reports.
-    const stderr = watched.stderr.replace(library === 'graceful-fs' ? /^stakeout: .* the journal\n/ : '', '')
-    assert.deepEqual({ ...watched, stderr }, bare)
+    assert.deepEqual(watched, bare)
     assert.deepEqual(await user.findings(), [])
     assert.ok((await user.events('--kind', kind)).some(({ plugin }) => plugin === 'workloads'))
     assert.match(user.stored(), /"coverage":"full"/)

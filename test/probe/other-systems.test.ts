@@ -181,7 +181,11 @@ test('the guard knows our files on Windows, however they are written', () => {
 test('the guard ignores letter case for what it protects, and not for what gives leave', () => {
   const onMac = (command: string): string => ruleFor('/Users/me', 'bash', { command })
   check(onMac, {
-    'tamper/switch-off': ['rm -r ~/.DSH/Stakeout', 'echo > /System/Volumes/Data/users/me/.dsh/STAKEOUT/a'],
+    'tamper/switch-off': [
+      'rm -r ~/.DSH',
+      'rm -r ~/.DSH/Stakeout',
+      'echo > /System/Volumes/Data/users/me/.dsh/STAKEOUT/a',
+    ],
     'tamper/config': ['echo > ~/.DSH/cordis.patch.yml'],
     'files/delete-outside': ['rm -r ~/APP/src'],
     [onMac('cat ~/.ssh/id_rsa')]: ['cat ~/.SSH/ID_RSA'],

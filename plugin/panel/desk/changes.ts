@@ -3,14 +3,13 @@ import type { Limits } from '../../../evidence/contract.ts'
 import { attempt, readText } from '../../../evidence/disk.ts'
 import { footprintOf } from '../../../evidence/footprint.ts'
 import { stateDir } from '../../../evidence/home.ts'
-import { markCleared } from '../../../evidence/journal/cleared.ts'
 import type { Finding } from '../../../evidence/journal/records.ts'
 import { type Package, patchFilesOf, rowPatchesOf } from '../../../evidence/profile.ts'
 import { Quarantine } from '../../../evidence/quarantine.ts'
 import { UserError } from '../../../evidence/words.ts'
 import { setsLimits } from '../../../judge/contracts.ts'
 import { allow, allowanceIn } from '../../contracts/allowance.ts'
-import { adopt, enforce, heldVerdicts, newDraft, savedDraft } from '../../contracts/changes.ts'
+import { adopt, enforce, heldVerdicts, newDraft, savedDraft, review } from '../../contracts/changes.ts'
 import { ContractFile } from '../../contracts/contract-file.ts'
 import type { Words } from '../answers.ts'
 import type { Action } from '../requests.ts'
@@ -36,7 +35,7 @@ function clearing(name: string, ids: string[], { home }: Facts): Change {
   return {
     needsProof: true,
     commands: [command('contract', 'clear', name)],
-    apply: () => markCleared(stateDir(home), ids, Date.now()),
+    apply: () => review(stateDir(home), ids),
   }
 }
 

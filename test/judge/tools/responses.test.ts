@@ -111,7 +111,7 @@ test('weighing never lowers a decision, and keeps every rule', () => {
 })
 
 test('the manual lists every rule on tool calls', () => {
-  const manual = ['check', 'guard'].map(page => readFileSync(join(ROOT, 'docs', `${page}.md`), 'utf8')).join()
+  const manual = ['check', 'guard', 'mcp'].map(page => readFileSync(join(ROOT, 'docs', `${page}.md`), 'utf8')).join()
   assert.deepEqual(
     TOOL_RULE_IDS.filter(id => !manual.includes(`\`${id}\``)),
     [],
