@@ -4,6 +4,7 @@ import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { createRequire } from 'node:module'
 import { basename, dirname, join } from 'node:path'
 import { build, type BuildOptions, type Metafile, type Plugin } from 'esbuild'
+import { QUICK_COMMANDS } from '../cli/quick-commands.ts'
 import { licencesOf } from './licences.ts'
 import { pageBundles } from './pages.ts'
 
@@ -61,12 +62,20 @@ const bundles: BuildOptions[] = [
     entryPoints: {
       runtime: 'preload/runtime.ts',
       cli: 'cli/main.ts',
-      commands: 'cli/commands.ts',
       ...Object.fromEntries(
         readdirSync(join(root, 'cli', 'work')).map(file => [`work-${basename(file, '.ts')}`, `cli/work/${file}`]),
       ),
     },
-    external: ['./commands.cjs'],
+  },
+  // These are read before a short command answers, and less text parses sooner.
+  {
+    ...commonJs,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    entryPoints: {
+      commands: 'cli/commands.ts',
+      ...Object.fromEntries(QUICK_COMMANDS.map(name => [`command-${name}`, `cli/commands/${name}.ts`])),
+    },
   },
   { ...commonJs, entryPoints: { 'scan-worker': 'static/worker.ts' }, external: ['oxc-parser'] },
   { ...commonJs, entryPoints: { 'panel-worker': 'plugin/panel/worker.ts' } },
@@ -87,6 +96,7 @@ const bundles: BuildOptions[] = [
 rmSync(dist, { recursive: true, force: true })
 const results = await Promise.all(bundles.map(options => build(options)))
 chmodSync(join(dist, 'cli.cjs'), 0o755)
+writeFileSync(join(dist, 'help.txt'), execFileSync(process.execPath, [join(dist, 'cli.cjs'), 'help']))
 writeFileSync(join(dist, 'vendor', 'package.json'), '{ "type": "commonjs" }\n')
 writeFileSync(
   join(dist, 'LICENCES.txt'),

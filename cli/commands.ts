@@ -17,11 +17,6 @@ import * as scan from './commands/scan.ts'
 import * as trial from './commands/trial.ts'
 
 export function register(program: Command): void {
-  // A reader such as `head` has had enough.
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error
-    process.exit()
-  })
   const commands = [
     init,
     doctor,

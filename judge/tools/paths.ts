@@ -2,7 +2,7 @@
 import { posix } from 'node:path'
 import { isWithin } from '../../evidence/home.ts'
 import { SNAPSHOT_KEY } from '../../evidence/layout.ts'
-import { forwardSlashes } from '../../evidence/spelling.ts'
+import { forwardSlashes } from '../../evidence/places.ts'
 import { hasDrive, plainDrivePath, respeller } from '../../evidence/spelling.ts'
 import { getOrCreate } from '../../evidence/values.ts'
 import { PACKAGE_NAME, ROW_ID } from '../../evidence/words.ts'

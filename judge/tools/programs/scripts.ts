@@ -1,7 +1,7 @@
 /** What the well-known calls of Python, Perl, Ruby, PHP and their like do. */
 import { posix } from 'node:path'
 import { expandHome } from '../../../evidence/home.ts'
-import { forwardSlashes } from '../../../evidence/spelling.ts'
+import { forwardSlashes } from '../../../evidence/places.ts'
 import { wordsOf } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
 import type { Shell } from '../shell/shell.ts'

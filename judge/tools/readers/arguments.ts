@@ -1,6 +1,6 @@
 /** Takes a tool's arguments in, within the judge's limits. */
 import { expandHome } from '../../../evidence/home.ts'
-import { forwardSlashes } from '../../../evidence/spelling.ts'
+import { forwardSlashes } from '../../../evidence/places.ts'
 import { unmarked } from '../marks.ts'
 import { MAX_TEXT } from '../rules/index.ts'
 import type { Shell } from '../shell/shell.ts'

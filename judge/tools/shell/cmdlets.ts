@@ -1,5 +1,5 @@
 /** Says what cmdlets, their aliases and cmd's built-ins do, in the words of the programs that do the same. */
-import { forwardSlashes } from '../../../evidence/spelling.ts'
+import { forwardSlashes } from '../../../evidence/places.ts'
 import { byProgram } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
 import { unpackInto } from '../programs/patches.ts'

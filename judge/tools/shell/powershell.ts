@@ -1,6 +1,6 @@
 /** Reads PowerShell: statements, pipelines, quoting, variables and nested expressions. Every block is read once. */
 import { expandHome } from '../../../evidence/home.ts'
-import { forwardSlashes } from '../../../evidence/spelling.ts'
+import { forwardSlashes } from '../../../evidence/places.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { OutOfEffort, STEP } from '../trace.ts'
 import { callMethod, LAST_BLOCK, runCmdlet } from './cmdlets.ts'
