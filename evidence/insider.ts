@@ -20,6 +20,8 @@ export interface Insider {
   aside<T>(work: () => T): T
   /** Redacts and shortens text that someone else chose. */
   clean(text: string): string
+  /** Masks the values of known secrets, and changes nothing else. */
+  mask(text: string): string
   secretsIn(text: string): Secret[]
   endpoints(): readonly Endpoint[]
   plugins(): Package[]

@@ -6,8 +6,10 @@ import { type Footprint, footprintOf, type Suspicion, verdictId } from './footpr
 import { readCleared } from './journal/cleared.ts'
 import type { Finding } from './journal/records.ts'
 import type { Package } from './profile.ts'
+import { redactWithEnvironment } from './secrets/environment.ts'
 import type { PluginSummary } from './summary.ts'
 import { plural } from './text.ts'
+import { mapTexts } from './values.ts'
 import { type Capability, isGrave } from './words.ts'
 
 const LEVELS = ['held', 'review', 'quiet'] as const
@@ -82,7 +84,7 @@ function standingOf(
     level: isHeld ? 'held' : warnings.length > 0 ? 'review' : 'quiet',
     why,
     scan: footprint && scan,
-    declares: terms.declared ? declares : undefined,
+    declares: terms.declared ? mapTexts(declares, redactWithEnvironment) : undefined,
     contract: (Object.keys(terms) as (keyof typeof terms)[]).find(source => terms[source]) ?? 'none',
   }
 }

@@ -23,3 +23,10 @@ export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K,
   for (const item of items) getOrCreate(groups, keyOf(item), () => []).push(item)
   return groups
 }
+
+/** A copy of JSON data, with each text in it changed. */
+export function mapTexts<T>(data: T, change: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
+    typeof value === 'string' ? change(value) : value,
+  ) as T
+}

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini'
 import { printableJson } from '../evidence/text.ts'
 import { validate } from '../evidence/validate.ts'
+import { messageOf, UserError } from '../evidence/words.ts'
 import type { ToolDefinition, ToolExecution } from './host.ts'
 
 export const DATA_NOTICE =
@@ -29,4 +30,12 @@ export function defineTool<Args>(
     output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
     execute: async (args, exec) => answer(validate(schema, args ?? {}, name), exec),
   }
+}
+
+/** The same tool, whose answers and errors hold no known secret, wherever their text came from. */
+export function masking(tool: ToolDefinition, mask: (text: string) => string): ToolDefinition {
+  const refuse = (error: unknown): never => {
+    throw new UserError(mask(messageOf(error)))
+  }
+  return { ...tool, execute: (args, exec) => tool.execute(args, exec).then(mask, refuse) }
 }

@@ -10,6 +10,7 @@ import { ROW_ID } from '../evidence/words.ts'
 import { dshEntry } from '../preload/process.ts'
 import { startAlerts } from './alerts/index.ts'
 import { Audit } from './audit.ts'
+import { masking } from './define-tool.ts'
 import { startGate } from './gate/index.ts'
 import type { Context } from './host.ts'
 import { accountOf, journalTools } from './journal-tools.ts'
@@ -65,7 +66,9 @@ export function apply(ctx: Context, composed: Settings): void {
   const service = createService(post)
   ctx.provide(ROW_ID, service)
 
-  const ownTools = [...journalTools(service, scans), ...scanTools()]
+  const ownTools = [...journalTools(service, scans), ...scanTools(insider.mask)].map(tool =>
+    masking(tool, insider.mask),
+  )
   ctx.inject(['tools'], ({ tools }) => {
     for (const tool of ownTools) tools.register(tool)
   })

@@ -1,6 +1,7 @@
 /** The model's scanning tools. The scanner loads on first use, so DSH's boot does not pay for it. */
 import * as z from 'zod/mini'
 import type { ScanReport } from '../evidence/scan-report.ts'
+import { mapTexts } from '../evidence/values.ts'
 import { UserError } from '../evidence/words.ts'
 import { LIMITS } from '../static/limits.ts'
 import type { ScanRequest } from '../static/sources/target.ts'
@@ -25,6 +26,7 @@ const ownPartOf = (error: string): string => error.split(': ')[0] ?? ''
 async function scanAll(
   requests: ScanRequest[],
   { signal }: ToolExecution,
+  mask: (text: string) => string,
 ): Promise<{ reports: ScanReport[]; briefs: string[] }> {
   const { scanBatch } = await import('../static/scanner.ts')
   const { keepReport, keptReport } = await import('../static/saved.ts')
@@ -35,12 +37,15 @@ async function scanAll(
     known: request => keptReport(request.target),
   })
   const briefs = reports.map(report =>
-    report.error === undefined ? reportBrief(report, keepReport(report)) : `Not scanned. ${ownPartOf(report.error)}`,
+    report.error === undefined
+      ? reportBrief(report, keepReport(mapTexts(report, mask)))
+      : `Not scanned. ${ownPartOf(report.error)}`,
   )
   return { reports, briefs }
 }
 
-export function scanTools(): ToolDefinition[] {
+/** `mask` hides the secrets that only the running probe knows. */
+export function scanTools(mask: (text: string) => string): ToolDefinition[] {
   return [
     defineTool(
       'stakeout_scan',
@@ -48,7 +53,7 @@ export function scanTools(): ToolDefinition[] {
       z.strictObject({ target, ref: z.optional(described(z.string(), 'A git branch, tag or commit.')) }),
       async (asked, exec) => {
         const { BRIEF_NOTICE } = await import('../evidence/render/scan-brief.ts')
-        const { reports, briefs } = await scanAll([requestFor(asked.target, exec, asked.ref)], exec)
+        const { reports, briefs } = await scanAll([requestFor(asked.target, exec, asked.ref)], exec, mask)
         if (reports[0]?.error !== undefined) throw new UserError(briefs[0])
         return `${briefs[0]}\n${BRIEF_NOTICE}`
       },
@@ -62,6 +67,7 @@ export function scanTools(): ToolDefinition[] {
         const { reports, briefs } = await scanAll(
           targets.map(name => requestFor(name, exec)),
           exec,
+          mask,
         )
         return `${batchBrief(reports, briefs)}\n\n${BRIEF_NOTICE}`
       },

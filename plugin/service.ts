@@ -3,6 +3,7 @@ import { type Filter, findingsOfRun, JournalReader } from '../evidence/journal/r
 import type { DecisionLine, EventLine, Finding, Status } from '../evidence/journal/records.ts'
 import { type Standing, standingsOf } from '../evidence/standing.ts'
 import { summarise } from '../evidence/summary.ts'
+import { mapTexts } from '../evidence/values.ts'
 import { isGrave, type Kind } from '../evidence/words.ts'
 import { MAX_CALLS } from './audit.ts'
 import type { Post } from './post.ts'
@@ -62,7 +63,10 @@ export function createService({ probe, insider, audit }: Post): StakeoutService 
         .filter(({ name }) => !query?.plugin || name === query.plugin)
       const here = earlier.filter(({ plugin }) => plugins.some(({ name }) => name === plugin))
       const summaries = summarise(reader, [...current, ...here], filterOf(query))
-      return insider.aside(() => standingsOf(probe.state, plugins, summaries))
+      return mapTexts(
+        insider.aside(() => standingsOf(probe.state, plugins, summaries)),
+        insider.mask,
+      )
     },
     calls({ plugin, scope, sessionId, limit = MAX_CALLS } = {}) {
       audit.flush()

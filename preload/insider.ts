@@ -1,4 +1,5 @@
 import type { Insider } from '../evidence/insider.ts'
+import { REDACTED } from '../evidence/secrets/redact.ts'
 import { ROW_ID } from '../evidence/words.ts'
 import { inScope } from '../probe/attribution.ts'
 import { answerers, toolOwners } from '../probe/host/tools.ts'
@@ -20,6 +21,7 @@ export function createInsider(watchman: Watchman, { role, mode }: Setup, trouble
     },
     aside: work => inScope(undefined, work),
     clean: text => watchman.clean(text),
+    mask: text => watchman.vault().mask(text, REDACTED),
     secretsIn: text =>
       watchman
         .vault()
