@@ -48,11 +48,14 @@ function optionsInEnvFiles({ argv, cwd }: Command): string | undefined {
   return texts.map(text => parseEnv(text).NODE_OPTIONS).findLast(Boolean)
 }
 
+/** A trial's detour is our code too, and has to stay. */
+const isOwnPreload = (script: string): boolean => script.endsWith('preload.cjs') && isOwnCode(pathOfScript(script))
+
 /** The child's environment, with the variables that make it watch itself if it is Node. */
 function watchedEnvironment(actor: Actor, command: Command): Variables {
   const spelled = process.platform === 'win32' ? nameInAnyCase(command.env, 'NODE_OPTIONS') : 'NODE_OPTIONS'
   const { [spelled]: given, ...env } = command.env
-  const options = withoutPreload(given, value => isOwnCode(pathOfScript(value))) || optionsInEnvFiles(command)
+  const options = withoutPreload(given, isOwnPreload) || optionsInEnvFiles(command)
   if (options) env.NODE_OPTIONS = options
   // Node's permission model would stop such a child from reading the preload, and so from starting.
   if (/--(?:experimental-)?permission(?![\w-])/.test([...command.argv, options].join(' '))) return env
