@@ -22,6 +22,8 @@ const program = new Command('stakeout')
   .description(manifest.description)
   .version(manifest.version)
   .enablePositionalOptions()
+  // Commander quotes an option that it does not know, value and all.
+  .configureOutput({ outputError: (text, write) => write(text.replace(/(unknown option '[^=']*=).*/, "$1…'")) })
   .showHelpAfterError('Add --help for usage.')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : ERROR))
 

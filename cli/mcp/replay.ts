@@ -1,7 +1,7 @@
 import { clip, plural } from '../../evidence/text.ts'
 import { UserError } from '../../evidence/words.ts'
 import type { Cassette } from '../../replay/cassette/reader.ts'
-import { noteUsage } from '../../replay/cassette/usage.ts'
+import { checkUsageFile, noteUsage } from '../../replay/cassette/usage.ts'
 import { CassetteWriter } from '../../replay/cassette/writer.ts'
 import { IgnoredPaths } from '../../replay/differences.ts'
 import { Catalogue } from '../../replay/play/catalogue.ts'
@@ -86,11 +86,14 @@ export async function replay({ own: [name], server }: Operands, options: Options
   const { onMiss, timing, speed, listen, usage, allowRepeats, restoreSecrets } = options
   if (name === undefined) throw new UserError('Give the cassette before --.')
   checkPassthrough(server, options)
+  if (usage !== undefined) checkUsageFile(usage)
   const ignored = new IgnoredPaths(options.ignore)
   const faults = (options.fault ?? []).map(parseFault)
   const catalogue = new Catalogue(ignored)
   const cassette = openCassette(name, catalogue.add)
   checkAge(cassette, options.maxAge)
+  // A line lost in the middle may be the first of several equal requests, whose answers then come out of turn.
+  if ([...cassette.unreadable].some(line => line < cassette.lineCount)) process.exitCode = EXIT.incomplete
   const shelf = new Shelf(catalogue, cassette.salt, allowRepeats)
   const note = receiptsFor(cassette.path, options)
 

@@ -1,6 +1,7 @@
 /** The live server that a command names. A cassette's own `command` is never run: a cassette may come from anyone. */
 import { validateHeaderName, validateHeaderValue } from 'node:http'
 import { attempt } from '../../evidence/disk.ts'
+import { MIN_SECRET_LENGTH } from '../../evidence/secrets/catalogue.ts'
 import { shellWord } from '../../evidence/text.ts'
 import { UserError } from '../../evidence/words.ts'
 import type { Origin } from '../../replay/cassette/format.ts'
@@ -30,6 +31,14 @@ function filledIn(text: string, flag: string): string {
   })
 }
 
+/** What is kept in a variable is taken for a secret, unless it is short or says where the server is. */
+function valuesFor(texts: string[], url: string): string[] {
+  const values = (texts.join().match(/(?<=\$\{)\w+(?=\})/g) ?? []).map(name => process.env[name] ?? '')
+  return values.filter(
+    value => value.length >= MIN_SECRET_LENGTH && !value.includes('://') && !new URL(url).host.includes(value),
+  )
+}
+
 /** Errors quote none of it, since it may be a key. */
 function headerOf(text: string): [string, string] {
   const [, name = '', value = ''] = /^([^:]+):(.*)$/s.exec(filledIn(text, '--header'))?.map(part => part.trim()) ?? []
@@ -57,7 +66,7 @@ export function liveServerOf(command: string[], { url: given, header = [], secre
   return {
     target: { url, headers },
     origin: { transport: 'http', url },
-    secrets: [...known, ...secretsOfUrl(url), ...secretsOfHeaders(headers)],
+    secrets: [...known, ...secretsOfUrl(url), ...secretsOfHeaders(headers), ...valuesFor([given, ...header], url)],
   }
 }
 

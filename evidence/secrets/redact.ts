@@ -16,14 +16,16 @@ const AUTH_SCHEME = /\b(Bearer|Basic) +[\w+/=.~-]{8,}/gi
 const USER_FLAG = /((?:^|\s)(?:-u|--user)[= ]["']?[^\s:]{1,128}:)\S+/g
 /** `NAME=value`, `--name value`, `Name: value` and `"name": "value"`. The value is only looked at, so it may hold another. */
 const NAMED =
-  /(?<![\w-])(?:(--[\w-]{1,64}) +|([\w.-]{1,64})\\?["']?(?:=|: *))(?=(\\?"[^"]{1,512}"|'[^']{1,512}'|[^\s&"',;]{1,4096}))/g
+  /(?<![\w-])(?:(--[\w-]{1,64}) +|([\w.-]{1,64})\\?["']?(?:=|: *|(?<=") : *))(?=("(?:[^"\\]|\\.){1,512}"|\\"[^"]{1,512}"|'[^']{1,512}'|[^\s&"',;]{1,4096}))/g
+
+/** A variable, what is masked already, or a scheme whose token follows. A hash or a password may begin with `$` too. */
+const NO_VALUE = /^\\?["']?(?:\$(?:[{(]|(?:env:)?[A-Z_][A-Z_\d]*\b|[A-Za-z_]+\b|\d\W*$)|\[redacted|[Bb]earer|[Bb]asic)/
 
 function maskNamed(text: string): string {
   let masked = ''
   let done = 0
   for (const { 0: lead, 1: flag, 2: name, 3: value = '', index } of text.matchAll(NAMED)) {
-    if (index < done || /^["']?(?:\$|\[redacted|Bearer|Basic)/i.test(value) || !isSecretName(flag ?? name ?? ''))
-      continue
+    if (index < done || NO_VALUE.test(value) || !isSecretName(flag ?? name ?? '')) continue
     masked += text.slice(done, index + lead.length) + REDACTED
     done = index + lead.length + value.length
   }

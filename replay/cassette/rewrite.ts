@@ -1,5 +1,7 @@
 /** The one way that a cassette is written again. Every line passes the redactor, whatever else is done to it. */
 import { attempt, realPathOf, stampOf, writeAtomically } from '../../evidence/disk.ts'
+import { LineFile } from '../../evidence/journal/line-file.ts'
+import { Vault } from '../../evidence/secrets/vault.ts'
 import { UserError } from '../../evidence/words.ts'
 import { differences, firstOf } from '../differences.ts'
 import { parseExact, stringifyExact } from '../json.ts'
@@ -8,7 +10,7 @@ import { Redactor } from '../secrets/redactor.ts'
 import type { Exchange } from './exchanges.ts'
 import { END_MARK } from './format.ts'
 import { lockCassette } from './lock.ts'
-import type { Cassette } from './reader.ts'
+import { Cassette } from './reader.ts'
 
 export interface Edits {
   drop?: ReadonlySet<number>
@@ -117,4 +119,14 @@ function withEndMarks(bytes: Buffer): Buffer {
     start = next
   }
   return Buffer.concat(parts)
+}
+
+/** A secret may stand bare before the frame that names it. Reads the file in pieces, and writes it again only then. */
+export function hideEarlier(path: string, met: readonly string[]): void {
+  const vault = new Vault()
+  for (const value of met) vault.learn({ name: '', value, tags: [], hosts: [] }, '', true)
+  const file = new LineFile(path)
+  for (let lines; met.length > 0 && (lines = file.next());) {
+    if (vault.scan(lines.join('\n')).length > 0) return writeAtomically(path, rewrite(new Cassette(path), met).bytes)
+  }
 }

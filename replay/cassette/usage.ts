@@ -1,5 +1,5 @@
 /** Which recordings replays have played. Each replay adds a line, so that a whole test suite can share one file. */
-import { appendFileSync } from 'node:fs'
+import { appendFileSync, existsSync } from 'node:fs'
 import * as z from 'zod/mini'
 import { attempt } from '../../evidence/disk.ts'
 import { validate } from '../../evidence/validate.ts'
@@ -19,22 +19,28 @@ export function noteUsage(path: string, cassette: Cassette, played: Iterable<Exc
   )
 }
 
+function notesIn(path: string): z.output<typeof usageSchema>[] {
+  const lines = readWhole(path, 'usage file', MAX_USAGE_BYTES).toString().split('\n')
+  return lines.flatMap((text, at) =>
+    text.trim() === ''
+      ? []
+      : validate(
+          usageSchema,
+          attempt(() => JSON.parse(text.trim())),
+          `${path}, line ${at + 1}`,
+        ),
+  )
+}
+
+/** @throws UserError if the path holds another kind of file, which a note would damage. */
+export function checkUsageFile(path: string): void {
+  if (existsSync(path)) notesIn(path)
+}
+
 /** @throws UserError unless the file is whole and knows the cassette as it is now: lines move when one is rewritten. */
 export function playedLines(path: string, cassette: Cassette): Set<number> {
   const digest = cassette.digest()
-  const notes = readWhole(path, 'usage file', MAX_USAGE_BYTES)
-    .toString()
-    .split('\n')
-    .flatMap((text, at) =>
-      text.trim() === ''
-        ? []
-        : validate(
-            usageSchema,
-            attempt(() => JSON.parse(text.trim())),
-            `${path}, line ${at + 1}`,
-          ),
-    )
-    .filter(note => note.cassette === digest)
+  const notes = notesIn(path).filter(note => note.cassette === digest)
   if (notes.length === 0) throw new UserError(`${path} notes no replay of ${cassette.path} as it is now.`)
   return new Set(notes.flatMap(({ lines }) => lines))
 }

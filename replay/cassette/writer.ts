@@ -18,6 +18,7 @@ import {
 import { besideCassette, lockCassette } from './lock.ts'
 import { makeRoomFor } from './places.ts'
 import { Cassette } from './reader.ts'
+import { hideEarlier } from './rewrite.ts'
 
 export interface WriterOptions {
   /** What to do with a cassette that is there already. */
@@ -106,6 +107,7 @@ export class CassetteWriter {
     this.#isClosed = true
     closeSync(this.#fd)
     if (this.#draft ?? this.#isBlank) rmSync(this.#draft ?? this.#path)
+    else if (!this.failed) hideEarlier(this.#path, this.redactor.met)
     this.#unlock()
   }
 

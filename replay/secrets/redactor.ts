@@ -64,6 +64,11 @@ export class Redactor {
     if (value.length >= MIN_FOLLOWED && value.length < MIN_SECRET_LENGTH) this.#recent.hide(value)
   }
 
+  /** The secrets that it has met lately. */
+  get met(): string[] {
+    return this.#vaults.flatMap(vault => (vault === this.#given ? [] : vault.entries().map(([value]) => value)))
+  }
+
   /** A redacted copy of a text or of any JSON value. @throws UserError if it is nested too deeply. */
   redact<T>(value: T): T {
     const learned = (this.#learnedBefore = this.#learned)
@@ -128,7 +133,7 @@ export class Redactor {
     if (Array.isArray(value))
       return value.map((item, at) => this.#value(item, nameInList(value, at) ?? name, deeper(depth)))
     if (!isRecord(value)) return value
-    const label = value.name ?? value.key
+    const label = value.name ?? value.key ?? name
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [
         key.length < MIN_SECRET_LENGTH ? key : this.#text(key),

@@ -4,6 +4,7 @@
  */
 import { isSecretName, KEY_SHAPE } from '../../evidence/secrets/catalogue.ts'
 import { redact, REDACTED } from '../../evidence/secrets/redact.ts'
+import { findInjections } from '../../judge/injection.ts'
 import { claimBy, isSecretUnder, RANDOM } from './names.ts'
 import { gapsBetween, holdsPlaceholder, isHiddenAlready } from './placeholders.ts'
 
@@ -22,7 +23,7 @@ const EXPRESSION =
 /** Made of words, as `OAuth2Token` and `login.accessToken` are. */
 const IDENTIFIER = /^(?:[_$.?]{0,2}[A-Z]{0,4}[a-z]{2,16}\d?(?![a-z\d])){1,12}[)\]>}:]{0,3}$/
 const MAX_NESTING = 3
-const NAME_BEFORE = /(?<![\w.-])([\w.-]+)\\?["']?(?:=|:? *)$/
+const NAME_BEFORE = /(?<![\w.-])([\w.-]+)\\?["']?(?:=|(?: ?:)? *)$/
 
 /** A URL's `user:password`, or a token in the place of either. `git@` is neither. */
 function hideLogin(login: string, hide: Hide): string {
@@ -40,6 +41,9 @@ function isCode(name: string, value: string, { before, after }: Setting): boolea
 
 /** Hides a span, or the part of it that is secret, and keeps its quotes and a full stop. */
 function hideSpan(span: string, { before, after }: Setting, hide: Hide, depth: number): string {
+  // An order to the model must not get past the lint, or a reader, by posing as a password.
+  if (span.includes(' ') && findInjections(span).length > 0)
+    return span.replace(/\S+/g, word => hideInText(word, hide, depth + 1))
   if (span.startsWith('-----BEGIN')) return hide(span)
   if (before.endsWith('://')) return hideLogin(span, hide)
   const open = /^ *(?:\\?["'])?/.exec(span)?.[0] ?? ''
