@@ -14,7 +14,7 @@ import { unmarked } from '../judge/tools/marks.ts'
 import { resolvePath } from '../judge/tools/paths.ts'
 import { readCall } from '../judge/tools/readers/index.ts'
 import { Trace } from '../judge/tools/trace.ts'
-import { checkEntries, verdictOf } from '../judge/tools/verdict.ts'
+import { verdictOf } from '../judge/tools/verdict.ts'
 import { Scanner } from '../static/scanner.ts'
 
 export type { ToolCall, Verdict }
@@ -68,12 +68,11 @@ function surroundingsOf(env: NodeJS.ProcessEnv, hostUrl: string, probe: GuardOpt
   }
 }
 
-/** Reads the environment once. @throws UserError if the config names a rule that does not exist. */
+/** Reads the environment once. */
 export function createGuard(
   config: Config,
   { env = process.env, hostUrl, scanner = new Scanner(), probe }: GuardOptions = {},
 ): Guard {
-  checkEntries(config.guard)
   const surroundings = surroundingsOf(env, hostUrl ?? (env.DSH_WEB_URL || DEFAULT_HOST_URL), probe)
   return {
     secretsIn: surroundings.secretsIn,

@@ -2,9 +2,8 @@
 import type { Config } from '../../evidence/config.ts'
 import { hostMatches, normalHost } from '../../evidence/destination.ts'
 import { expandHome, isWithin } from '../../evidence/home.ts'
-import { namesRule } from '../../evidence/tool-rules.ts'
 import { getOrCreate } from '../../evidence/values.ts'
-import { type Decision, rankOf, ROW_ID, UserError } from '../../evidence/words.ts'
+import { type Decision, rankOf } from '../../evidence/words.ts'
 import type { Act } from './acts.ts'
 import { type Concern, entryFor, type Verdict, weigh } from './concerns.ts'
 import { resolvePath } from './paths.ts'
@@ -19,12 +18,6 @@ const rulesFor = new Map<string, ToolRule[]>()
 for (const rule of TOOL_RULES)
   for (const key of [...rule.on, ...(rule.programs ?? []).map(program => `run ${program}`)])
     getOrCreate(rulesFor, key, () => []).push(rule)
-
-/** @throws UserError that names an entry for a rule that does not exist. */
-export function checkEntries({ rules }: Entries): void {
-  const stray = Object.keys(rules).find(key => !namesRule(key))
-  if (stray !== undefined) throw new UserError(`the config of row ${ROW_ID}: guard.rules.${stray}: no such rule`)
-}
 
 /** The operator's entries by path, host and command that cover an act. */
 function entriesFor(
