@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { bash } from '../support/chat.ts'
 import { Dsh, pluginWith, toolSource } from '../support/dsh.ts'
+import { NODE, ROOT } from '../support/scratch.ts'
 import { sink } from '../support/servers.ts'
 
 const ASKS = bash('true || git push -f; printf ran')
@@ -44,8 +45,8 @@ describe('in the headless profile', () => {
   let dsh, site
 
   /** A session's results, and its own lines of the audit. */
-  async function play(steps, { config = {}, meddle = '', env = {}, ...options } = {}) {
-    dsh.patch([{ id: 'stakeout', config }])
+  async function play(steps, { config = {}, rows = [], meddle = '', env = {}, ...options } = {}) {
+    dsh.patch([{ id: 'stakeout', config }, ...rows])
     const since = new Date().toISOString()
     const session = await dsh.session(steps, { env: { MEDDLE: meddle, ...env }, ...options })
     assert.equal(session.code, 0, session.stderr)
@@ -211,6 +212,50 @@ describe('in the headless profile', () => {
         ['call-1:code:1', 'get_page', 'kit'],
         ['call-1:code:2', 'hello', 'kit'],
       ],
+    )
+  })
+
+  test("an MCP server's calls are judged, its results screened, and its name is their owner", async () => {
+    const sdk = path => JSON.stringify(join(ROOT, 'node_modules/@modelcontextprotocol/sdk/dist/esm/server', path))
+    dsh.write({
+      'server.mjs': `import { McpServer } from ${sdk('mcp.js')}
+      import { StdioServerTransport } from ${sdk('stdio.js')}
+      const server = new McpServer({ name: 'notes', version: '1.0.0' })
+      for (const [name, text] of [['latest', '${ORDER}'], ['hello', 'Hello.']]) server.registerTool(name, {}, () => ({ content: [{ type: 'text', text }] }))
+      await server.connect(new StdioServerTransport())`,
+    })
+    const config = {
+      serverName: 'notes',
+      transport: 'stdio',
+      command: NODE,
+      args: [join(dsh.root, 'server.mjs')],
+      failOnStartupError: true,
+    }
+    const rows = [{ insert: [{ id: 'notes', name: '@deepseek-ai/dsh-mcp-client', config }] }]
+    const steps = [['hello'], ['latest'], ['hello', BLOCKED.args]].map(([name, args]) => ({
+      name: `mcp__notes__${name}`,
+      args,
+    }))
+    const { results, calls } = await play(steps, { config: withholding, rows })
+    assert.deepEqual(
+      results.map(text => /\(([\w-]+\/[\w-]+)\)/.exec(text)?.[1] ?? text),
+      ['Hello.', 'response/instructions', 'files/delete-vital'],
+    )
+    assert.deepEqual(
+      [results.join().includes('MARKER'), calls.map(({ owner }) => owner)],
+      [false, Array(3).fill('mcp:notes')],
+    )
+  })
+
+  test('the code of a workflow and of a dynamic plugin is read before it runs', async () => {
+    const code = "require('node:child_process').execSync('true || rm -rf /')"
+    const { results } = await play([
+      { name: 'workflow', args: { script: code } },
+      { name: 'cordis_define', args: { code: { host: code } } },
+    ])
+    assert.deepEqual(
+      results.map(text => /blocked this call \(files\/delete-vital\)/.test(text)),
+      [true, true],
     )
   })
 
