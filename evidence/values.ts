@@ -26,7 +26,7 @@ export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K,
 
 /** A copy of JSON data, with each text in it changed. */
 export function mapTexts<T>(data: T, change: (text: string) => string): T {
-  return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
-    typeof value === 'string' ? change(value) : value,
+  return JSON.parse(
+    JSON.stringify(data, (_key, value: unknown) => (typeof value === 'string' ? change(value) : value)),
   ) as T
 }

@@ -78,3 +78,6 @@ export interface Context {
   }
   commands: { register(command: CommandDefinition): unknown }
 }
+
+/** How long a disposal may wait for work to end. DSH allows five seconds for all of its shutdown. */
+export const LAST_CHANCE_MS = 3000

@@ -69,7 +69,7 @@ export function createService({ probe, insider, audit }: Post): StakeoutService 
       )
     },
     calls({ plugin, scope, sessionId, limit = MAX_CALLS } = {}) {
-      audit.flush()
+      if (scope === 'all') audit.flush()
       const lines =
         scope === 'all'
           ? [...reader.lines('calls', filterOf({ scope }))].filter(line => line.type === 'decision')

@@ -17,7 +17,7 @@ import {
 } from './rpc.ts'
 import { HttpLink } from './transport/http-link.ts'
 import { type Link, type LinkEvents, stdioLink, type Target } from './transport/link.ts'
-import { within } from './waiting.ts'
+import { within } from '../evidence/waiting.ts'
 
 export interface ClientOptions {
   /** For each request. */

@@ -17,3 +17,6 @@ export const LIMITS = {
 } as const
 
 export const inMebibytes = (bytes: number): string => `${bytes / MIB} MiB`
+
+/** Installed packages are scanned apart. An import that reaches into one of these folders by path leaves a gap. */
+export const UNLISTED_FOLDERS = new Set(['.git', 'node_modules'])

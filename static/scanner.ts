@@ -24,6 +24,13 @@ const NODE_FLAGS = [
   '--no-warnings',
 ]
 
+/** For a Node process of our own, in which no preload runs. */
+export const plainNodeEnvironment = (): NodeJS.ProcessEnv => ({
+  ...process.env,
+  NODE_OPTIONS: undefined,
+  ELECTRON_RUN_AS_NODE: '1',
+})
+
 type Ending = { report: ScanReport } | { error: string } | { crashedOn: string }
 
 export interface BatchOptions {
@@ -44,9 +51,8 @@ export class Scanner {
   #idle: NodeJS.Timeout | undefined
 
   #start(): ChildProcessByStdio<Writable, Readable, Readable> {
-    // Without NODE_OPTIONS, no preload runs in the worker.
     const worker = spawn(process.execPath, [...NODE_FLAGS, WORKER], {
-      env: { ...process.env, NODE_OPTIONS: undefined, ELECTRON_RUN_AS_NODE: '1' },
+      env: plainNodeEnvironment(),
       windowsHide: true,
     })
     worker.stdout.setEncoding('utf8')

@@ -4,6 +4,9 @@ import { DECISIONS, MODES } from '../words.ts'
 
 export const APPROVAL_OUTCOMES = ['allowed-once', 'rejected', 'cancelled', 'unavailable'] as const
 
+/** Stands for the answerer where nobody was asked. */
+export const NOBODY = 'nobody'
+
 export const callFields = {
   session: z.optional(z.string()),
   callId: z.string(),

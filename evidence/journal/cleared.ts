@@ -11,6 +11,11 @@ export const clearedFile = (state: string): StoredJson<z.output<typeof schema>> 
 
 export const readCleared = (state: string): Record<string, number> => clearedFile(state).read()?.cleared ?? {}
 
+export const isCleared = (
+  { id, lastTime }: { id: string; lastTime: number },
+  cleared: Record<string, number>,
+): boolean => (cleared[id] ?? 0) >= lastTime
+
 export function markCleared(state: string, ids: string[], time: number): void {
   const cleared = { ...readCleared(state), ...Object.fromEntries(ids.map(id => [id, time])) }
   clearedFile(state).write({ version: 1, cleared })

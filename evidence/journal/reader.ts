@@ -2,7 +2,7 @@ import * as z from 'zod/mini'
 import type { Facade } from '../facade.ts'
 import { dig, getOrCreate } from '../values.ts'
 import { messageOf } from '../words.ts'
-import { readCleared } from './cleared.ts'
+import { isCleared, readCleared } from './cleared.ts'
 import { LineFile } from './line-file.ts'
 import { type Finding, JOURNAL_VERSION, type LineOf, type Stream, STREAM_SCHEMAS } from './records.ts'
 import { journalDir, segmentsOf } from './segments.ts'
@@ -99,7 +99,7 @@ export class JournalReader {
     const merged = new Map<string, Finding>()
     for (const line of this.lines('findings', { plugin, run })) mergeLine(merged, line)
     const cleared = readCleared(this.#state)
-    for (const finding of merged.values()) finding.cleared = (cleared[finding.id] ?? 0) >= finding.lastTime
+    for (const finding of merged.values()) finding.cleared = isCleared(finding, cleared)
     return [...merged.values()].filter(({ lastTime }) => lastTime >= since)
   }
 }

@@ -1,5 +1,6 @@
 /** Decisions on tool calls, as text. */
 import type { CallSummary } from '../call-summary.ts'
+import { NOBODY } from '../journal/calls.ts'
 import type { DecisionLine } from '../journal/records.ts'
 import { clip, plural, printable } from '../text.ts'
 import { DECISIONS } from '../words.ts'
@@ -25,7 +26,7 @@ export function callSummaryLines(summary: CallSummary, quote: (text: string) => 
 
 function outcomeOf({ phase, enforced, approval, decision }: DecisionLine): string {
   if (approval) {
-    const answer = approval.by === 'nobody' ? 'nobody to ask' : `${approval.outcome} by ${approval.by}`
+    const answer = approval.by === NOBODY ? 'nobody to ask' : `${approval.outcome} by ${approval.by}`
     return `${answer}${approval.outcome === 'allowed-once' && !approval.honoured ? ', which does not count' : ''}`
   }
   if (enforced) return phase === 'call' ? 'refused' : 'withheld'

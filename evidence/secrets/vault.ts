@@ -66,6 +66,11 @@ export class Vault {
     return secret
   }
 
+  /** For a vault that only finds and masks values, and judges no destination. */
+  learnValue(value: string): void {
+    this.learn({ name: '', value, tags: [], hosts: [] }, '', true)
+  }
+
   /** Follows a secret into bytes that were made from it, such as a compressor's output, if there are enough of them. */
   learnDerived(secret: Secret, encoding: string, output: Uint8Array): boolean {
     const bytes = Buffer.from(output.subarray(0, MAX_PROOF / 2))

@@ -3,9 +3,6 @@ import { mergeLine, withUnwritten } from '../../evidence/journal/reader.ts'
 import type { Finding } from '../../evidence/journal/records.ts'
 import { Tail } from '../../evidence/journal/tail.ts'
 
-/** DSH allows five seconds for all of its shutdown. */
-export const LAST_CHANCE_MS = 3000
-
 /**
  * Gives the function that lists the run's findings, reading only what the journal has gained. Those that send findings
  * off poll it rather than subscribe: so they also see what plugins' children find, and never run in the async scope of

@@ -1,5 +1,5 @@
 /** Asks through DSH's own one-time approval, and decides whether the answer counts. */
-import { APPROVAL_OUTCOMES } from '../../evidence/journal/calls.ts'
+import { APPROVAL_OUTCOMES, NOBODY } from '../../evidence/journal/calls.ts'
 import type { DecisionLine } from '../../evidence/journal/records.ts'
 import type { Verdict } from '../../judge/tools/concerns.ts'
 import { quoted } from '../define-tool.ts'
@@ -20,8 +20,6 @@ interface Asking {
   prompt: string
   service: ApprovalService | undefined
 }
-
-const NOBODY = 'nobody'
 
 const unasked = (outcome: Answer['approval']['outcome'], why: string): Answer => ({
   approval: { outcome, by: NOBODY, honoured: false },

@@ -1,6 +1,6 @@
 /** Knows which plugins' tools need approval. */
 import type { Facade } from '../../evidence/facade.ts'
-import { readCleared } from '../../evidence/journal/cleared.ts'
+import { isCleared, readCleared } from '../../evidence/journal/cleared.ts'
 import { JournalReader } from '../../evidence/journal/reader.ts'
 import type { Finding } from '../../evidence/journal/records.ts'
 import { journalDir, segmentsOf } from '../../evidence/journal/segments.ts'
@@ -50,7 +50,7 @@ export class Holds {
     const own = [...this.#grave.values()].filter(finding => finding.plugin === plugin)
     if (own.length === 0 && footprint?.verdict !== 'block') return undefined
     const cleared = readCleared(this.#probe.state)
-    const findings = own.map(finding => ({ ...finding, cleared: (cleared[finding.id] ?? 0) >= finding.lastTime }))
+    const findings = own.map(finding => ({ ...finding, cleared: isCleared(finding, cleared) }))
     return (
       holdsOn(findings, footprint, cleared)
         .map(({ text }) => text)

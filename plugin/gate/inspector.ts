@@ -17,7 +17,7 @@ const PIECE = 128 * 1024
 const OVERLAP = 8 * 1024
 const MAX_REQUEST = 16 * 1024
 
-/** It outlives a change of config, as the traffic does. */
+/** Its windows outlive a change of config. */
 const traffic = new Traffic()
 
 const moment = (): Moment => ({ time: performance.now(), hour: new Date().getHours() })

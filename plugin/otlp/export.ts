@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Facade } from '../../evidence/facade.ts'
 import { getOrCreate } from '../../evidence/values.ts'
 import { messageOf } from '../../evidence/words.ts'
-import { LAST_CHANCE_MS } from '../alerts/run-findings.ts'
+import { LAST_CHANCE_MS } from '../host.ts'
 import { Backlog } from './backlog.ts'
 import { Collector, type CollectorConfig } from './collector.ts'
 

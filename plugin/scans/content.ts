@@ -5,9 +5,7 @@ import { readdir, stat } from 'node:fs/promises'
 import { join, relative } from 'node:path'
 import { closureOf } from '../../evidence/profile.ts'
 import { UserError } from '../../evidence/words.ts'
-import { LIMITS } from '../../static/limits.ts'
-
-const NOT_ITS_OWN = ['node_modules', '.git']
+import { LIMITS, UNLISTED_FOLDERS } from '../../static/limits.ts'
 
 export interface Content {
   /** Costs a `stat` of each file. A new install of the same bytes changes it. */
@@ -21,7 +19,7 @@ async function filesIn(root: string): Promise<string[]> {
   const folders = [root]
   for (const folder of folders) {
     for (const entry of await readdir(folder, { withFileTypes: true })) {
-      if (!NOT_ITS_OWN.includes(entry.name)) (entry.isDirectory() ? folders : files).push(join(folder, entry.name))
+      if (!UNLISTED_FOLDERS.has(entry.name)) (entry.isDirectory() ? folders : files).push(join(folder, entry.name))
     }
     if (files.length > LIMITS.files) throw new UserError(`It has over ${LIMITS.files} files.`)
   }

@@ -1,6 +1,5 @@
 /** Scans the installed plugins in the background, and hands each scan to the probe. One serves the whole process. */
 import { isAbsolute, join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { disk } from '../../evidence/disk.ts'
 import type { Facade } from '../../evidence/facade.ts'
 import type { Footprint } from '../../evidence/footprint.ts'
@@ -8,21 +7,14 @@ import type { Insider } from '../../evidence/insider.ts'
 import type { Package } from '../../evidence/profile.ts'
 import { shellWord } from '../../evidence/text.ts'
 import { getOrCreate } from '../../evidence/values.ts'
+import { within } from '../../evidence/waiting.ts'
 import { messageOf } from '../../evidence/words.ts'
-import type { Context } from '../host.ts'
+import { type Context, LAST_CHANCE_MS } from '../host.ts'
 import type { Surveyor } from './surveyor.ts'
 
 const AFTER_BOOT_MS = 1500
 /** A tool's first call waits this long for its plugin's scan, and then goes on without it. */
 const PATIENCE_MS = 15_000
-/** DSH allows five seconds for all of its shutdown. */
-const LAST_CHANCE_MS = 3000
-
-/** Waits for the work, but no longer than that. */
-async function within(ms: number, work: Promise<unknown>): Promise<void> {
-  const done = new AbortController()
-  await Promise.race([work, sleep(ms, undefined, done)]).finally(() => done.abort())
-}
 
 const isPackage = ({ dir }: Package): boolean => isAbsolute(dir) && disk.existsSync(join(dir, 'package.json'))
 

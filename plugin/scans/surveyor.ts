@@ -8,7 +8,7 @@ import type { Package } from '../../evidence/profile.ts'
 import type { ScanReport } from '../../evidence/scan-report.ts'
 import { CAPABILITIES, UserError } from '../../evidence/words.ts'
 import manifest from '../../package.json' with { type: 'json' }
-import { Scanner } from '../../static/scanner.ts'
+import { plainNodeEnvironment, Scanner } from '../../static/scanner.ts'
 import { contentOf } from './content.ts'
 
 const MAX_SUSPICIONS = 40
@@ -99,7 +99,7 @@ export class Surveyor {
 export function finishApart(state: string, profile: string | undefined, plugins: Package[]): void {
   const handover: Handover = { state, profile, plugins }
   spawn(process.execPath, [join(import.meta.dirname, 'scan-finisher.js'), JSON.stringify(handover)], {
-    env: { ...process.env, NODE_OPTIONS: undefined, ELECTRON_RUN_AS_NODE: '1' },
+    env: plainNodeEnvironment(),
     detached: true,
     stdio: 'ignore',
     windowsHide: true,

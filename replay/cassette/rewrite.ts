@@ -124,7 +124,7 @@ function withEndMarks(bytes: Buffer): Buffer {
 /** A secret may stand bare before the frame that names it. Reads the file in pieces, and writes it again only then. */
 export function hideEarlier(path: string, met: readonly string[]): void {
   const vault = new Vault()
-  for (const value of met) vault.learn({ name: '', value, tags: [], hosts: [] }, '', true)
+  for (const value of met) vault.learnValue(value)
   const file = new LineFile(path)
   for (let lines; met.length > 0 && (lines = file.next());) {
     if (vault.scan(lines.join('\n')).length > 0) return writeAtomically(path, rewrite(new Cassette(path), met).bytes)

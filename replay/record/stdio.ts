@@ -7,7 +7,8 @@ import { lines, tap } from '../transport/framing.ts'
 import { HttpLink } from '../transport/http-link.ts'
 import type { HttpTarget } from '../transport/link.ts'
 import { ServerProcess } from '../transport/server-process.ts'
-import { FIRST_ANSWER_MS, NEXT_ANSWER_MS, within } from '../waiting.ts'
+import { FIRST_ANSWER_MS, NEXT_ANSWER_MS } from '../patience.ts'
+import { within } from '../../evidence/waiting.ts'
 
 export interface StdioClient {
   input: Readable

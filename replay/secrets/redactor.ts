@@ -46,7 +46,7 @@ export class Redactor {
   /** `known` are values to hide wherever they stand, such as those of the environment. */
   constructor(salt: string, known: Iterable<string> = []) {
     this.placeholders = new Placeholders(salt)
-    for (const value of known) this.#given.learn({ name: '', value, tags: [], hosts: [] }, '', true)
+    for (const value of known) this.#given.learnValue(value)
     if (this.#given.entries().length > 0) this.#vaults = [this.#given]
   }
 
@@ -60,7 +60,7 @@ export class Redactor {
         each => each === this.#recent || each.entries().length > 0,
       )
     }
-    this.#recent.learn({ name: '', value, tags: [], hosts: [] }, '', true)
+    this.#recent.learnValue(value)
     if (value.length >= MIN_FOLLOWED && value.length < MIN_SECRET_LENGTH) this.#recent.hide(value)
   }
 

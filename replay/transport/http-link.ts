@@ -9,7 +9,7 @@ import { stringifyExact } from '../json.ts'
 import { ERROR_CODES, failure, type Id, INITIALIZED, isRequest, type Message, messagesIn } from '../rpc.ts'
 import { bodyFrames, type StreamPosition, tap } from './framing.ts'
 import type { HttpTarget, Link, LinkEvents } from './link.ts'
-import { within } from '../waiting.ts'
+import { within } from '../../evidence/waiting.ts'
 
 export const SESSION_HEADER = 'mcp-session-id'
 const RETRY_MS = 1000

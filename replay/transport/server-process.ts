@@ -5,7 +5,7 @@ import { spawn, spawnSync } from 'cross-spawn'
 import { attempt } from '../../evidence/disk.ts'
 import { dig } from '../../evidence/values.ts'
 import { UserError } from '../../evidence/words.ts'
-import { within } from '../waiting.ts'
+import { within } from '../../evidence/waiting.ts'
 
 const IS_WINDOWS = process.platform === 'win32'
 /** For each step of a stop. Together they stay under the two seconds after which the SDK's client loses patience. */

@@ -2,10 +2,8 @@ import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from '
 import { dirname, join, relative, sep } from 'node:path'
 import { attempt } from '../../evidence/disk.ts'
 import { isWithin } from '../../evidence/home.ts'
+import { UNLISTED_FOLDERS } from '../limits.ts'
 import { isExecutable, Tree } from './tree.ts'
-
-/** Installed packages are scanned apart. An import that reaches into one of these folders by path leaves a gap. */
-export const UNLISTED_FOLDERS = new Set(['.git', 'node_modules'])
 
 /** Finds an installed package as Node would, without leaving `bounds`. */
 export function findInstalled(name: string, from: string, bounds: readonly string[]): string | undefined {

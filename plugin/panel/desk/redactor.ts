@@ -1,24 +1,24 @@
 import { join } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { readText, stampOf } from '../../../evidence/disk.ts'
-import { harvestFile, harvestVariables } from '../../../evidence/secrets/harvest.ts'
+import { environmentVault } from '../../../evidence/secrets/environment.ts'
+import { harvestFile } from '../../../evidence/secrets/harvest.ts'
 import { redact } from '../../../evidence/secrets/redact.ts'
-import { Vault } from '../../../evidence/secrets/vault.ts'
-import { getOrCreate } from '../../../evidence/values.ts'
+import type { Vault } from '../../../evidence/secrets/vault.ts'
+import { getOrCreate, mapTexts } from '../../../evidence/values.ts'
 
 const FILES = ['.credentials.yaml', 'settings.yaml', '.env']
 const CACHE = { max: 4096, maxSize: 2 ** 22, sizeCalculation: (text: string) => text.length + 1 }
 
 /** Redacts once more for display: a value may have become known as a secret since it was stored. */
 export class Redactor {
-  readonly #vault = new Vault()
+  readonly #vault = environmentVault()
   readonly #files: string[]
   readonly #cleaned = new LRUCache<string, string>(CACHE)
   #stamp = ''
 
   constructor(home: string) {
     this.#files = FILES.map(name => join(home, name))
-    for (const found of harvestVariables(process.env).secrets) this.#vault.learn(found, 'the environment', true)
   }
 
   vault(): Vault {
@@ -34,8 +34,6 @@ export class Redactor {
   /** A copy in which every string is redacted. */
   clean<T>(value: T): T {
     const vault = this.vault()
-    const replacer = (_key: string, each: unknown): unknown =>
-      typeof each === 'string' ? getOrCreate(this.#cleaned, each, () => redact(each, vault)) : each
-    return JSON.parse(JSON.stringify(value, replacer)) as T
+    return mapTexts(value, text => getOrCreate<string, string>(this.#cleaned, text, () => redact(text, vault)))
   }
 }
