@@ -35,6 +35,9 @@ export function normalHost(host: string): string {
   return LOCAL_SOCKET.test(host) ? host : host.toLowerCase().replace(/^\[|\]$|\.$/g, '')
 }
 
+export const addressText = (host: string, port: unknown): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${Number(port) || 0}`
+
 const reaches = new LRUCache<string, Reach>({ max: 1024 })
 
 /** Classes a host by its spelling alone. No DNS query is made, since a query can itself leak. */

@@ -163,7 +163,8 @@ export function fileInspector(
     const activity = owner && owner === (scoped ?? owner) ? ordinaryActivity(owner, args) : undefined
     if (!owner || !activity) return false
     const slot = probe.observer.ring.record(owner.name, activity, { flagged: false })
-    if (slot) currentRecent().set(path, slot)
+    // Most paths of a sweep never come again.
+    if (slot && slot.count > 1) currentRecent().set(path, slot)
     return true
   }
 

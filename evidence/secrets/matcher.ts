@@ -37,8 +37,8 @@ const bitsOf = (hash: number): number => (1 << hash) | (1 << (hash >>> 5))
 
 /** The end of what a stream has carried so far, so that a secret split between two writes is still found. */
 export class StreamTail {
-  readonly bytes = Buffer.allocUnsafe(MAX_PROOF)
-  length = 0
+  /** As Latin-1 text, which is many times cheaper to make than a buffer. */
+  text = ''
 }
 
 /**
@@ -105,8 +105,7 @@ export class Matcher<T> {
   /** The secrets in one more piece of a stream, one match for each. Holds on to none of the data. */
   feed(data: Uint8Array | string, tail?: StreamTail): readonly Match<T>[] {
     let found: readonly Match<T>[] = NONE
-    let kept = tail?.length ?? 0
-    if (tail && kept > 0) scratch.set(tail.bytes)
+    let kept = tail?.text ? scratch.write(tail.text, 'latin1') : 0
     // A string's characters take up to three bytes each.
     const step = typeof data === 'string' ? SLICE >> 2 : SLICE
     let length = kept
@@ -125,7 +124,7 @@ export class Matcher<T> {
         if (match.end > kept && !found.some(({ secret }) => secret === match.secret)) found = [...found, match]
       }
     }
-    if (tail) tail.length = scratch.copy(tail.bytes, 0, Math.max(0, length - MAX_PROOF), length)
+    if (tail) tail.text = scratch.toString('latin1', Math.max(0, length - MAX_PROOF), length)
     return found
   }
 

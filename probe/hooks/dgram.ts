@@ -1,5 +1,5 @@
 import dgram from 'node:dgram'
-import { type Destination, normalHost } from '../../evidence/destination.ts'
+import { addressText, type Destination, normalHost } from '../../evidence/destination.ts'
 import { getOrCreate, isRecord } from '../../evidence/values.ts'
 import { StreamTail } from '../../evidence/secrets/matcher.ts'
 import { type Actor, actorOutside } from '../attribution.ts'
@@ -7,7 +7,6 @@ import { type Callable, type Inspect, type Plan, requireHook } from '../hook.ts'
 import { probe, type Refusal, report } from '../observer.ts'
 import { checkNames, sending } from '../wire/connection.ts'
 import { piecesOf } from '../wire/outflow.ts'
-import { addressText } from './net.ts'
 
 const peers = new WeakMap<object, Destination>()
 const tails = new WeakMap<object, StreamTail>()

@@ -3,7 +3,7 @@ import http, { type ClientRequest } from 'node:http'
 import https from 'node:https'
 import type { Socket } from 'node:net'
 import dc from 'dc-polyfill'
-import { type Destination, destinationOfUrl, normalHost } from '../../evidence/destination.ts'
+import { type Destination, destinationOfUrl } from '../../evidence/destination.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
 import {
   type Actor,
@@ -17,6 +17,7 @@ import {
 } from '../attribution.ts'
 import { type Callable, guarded, hook, type Inspect, type Plan, requireHook } from '../hook.ts'
 import { probe } from '../observer.ts'
+import { originOfRequest, senderInScope } from '../request-streak.ts'
 import { framesBelow } from '../stack.ts'
 import { tags } from '../tags.ts'
 import { Connection, connectionOf, outlets } from '../wire/connection.ts'
@@ -57,13 +58,13 @@ function remember(request: object | undefined, actor: Actor | undefined): void {
  * That is the host's as long as it goes to a model's endpoint. Anywhere else it is the plugin's.
  */
 function senderAt(trap: Callable, to: unknown): Actor | undefined {
-  if (!attribution.inHost || currentScope()) return actorAt(trap)
+  if (!attribution.inHost) return actorAt(trap)
+  const scope = currentScope()
+  if (scope) return senderInScope(scope, to, trap)
   const frames = framesBelow(trap, DEEP)
   const owner = decidingOrigin(frames)
   if (typeof owner !== 'object') return undefined
-  const url = typeof to === 'string' ? to : (dig(to, 'url') ?? dig(to, 'origin'))
-  const host = destinationOfUrl(String(url))?.host ?? normalHost(String(dig(to, 'hostname') ?? dig(to, 'host')))
-  return probe.observer.isServiceHost(host) ? undefined : { owner, frames }
+  return probe.observer.isServiceHost(destinationOfUrl(originOfRequest(to))?.host ?? '') ? undefined : { owner, frames }
 }
 
 /** Carries the caller into what undici does ticks later: connecting, redirects and retries. */

@@ -1,6 +1,6 @@
 import net from 'node:net'
 import dc from 'dc-polyfill'
-import { type Destination, normalHost } from '../../evidence/destination.ts'
+import { addressText, type Destination, normalHost } from '../../evidence/destination.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
 import { type Actor, actorAt, carrying, inScope } from '../attribution.ts'
 import { type Callable, guarded, noteGap, type Plan, requireHook } from '../hook.ts'
@@ -70,9 +70,6 @@ function inspectWrite([batch, data, encoding, callback]: unknown[], socket: net.
 
 /** Servers that asked for any free port; their event waits until the port is known. */
 const awaitingPort = new WeakMap<object, Actor>()
-
-export const addressText = (host: string, port: unknown): string =>
-  `${host.includes(':') ? `[${host}]` : host}:${Number(port) || 0}`
 
 function inspectListen(args: unknown[], server: net.Server, trap: Callable): Plan | undefined {
   const actor = actorAt(trap)

@@ -4,11 +4,14 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Dsh, sample } from '../support/dsh.ts'
 import { NODE } from '../support/scratch.ts'
-import { scriptedModel } from '../support/servers.ts'
+import { scriptedModel, sink } from '../support/servers.ts'
+import { withAllFeatures } from './all-features.ts'
 import { OTEL } from './calls.ts'
 import { added, inTurns, median, printTable, ratio } from './measure.ts'
 
 const ROUNDS = 21
+/** V8 doubles its young generation near the end of a boot, and a few more live objects move that step. */
+const STEADY_HEAP = '--max-semi-space-size=8'
 const STEPS = [
   { name: 'take_note', args: { text: 'A note.' } },
   { name: 'read', args: { file_path: 'NOTES.md' } },
@@ -16,7 +19,7 @@ const STEPS = [
   'Done.',
 ]
 
-async function boot([dsh, command, args, options = '']) {
+async function boot([dsh, command, args, options = ''], more = '') {
   const rss = []
   const weighing = step => () => {
     rss.push(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${run.child.pid}/status`, 'utf8'))[1]) * 1024)
@@ -26,7 +29,7 @@ async function boot([dsh, command, args, options = '']) {
   const started = performance.now()
   const run = dsh.start(command, [...args, '--profile', 'headless', 'Answer.'], {
     DEEPSEEK_BASE_URL: model.url(),
-    NODE_OPTIONS: options,
+    NODE_OPTIONS: `${options} ${more}`,
   })
   const { code, stderr } = await run.done
   assert.equal(code, 0, stderr)
@@ -34,28 +37,38 @@ async function boot([dsh, command, args, options = '']) {
 }
 
 export async function benchBoot() {
-  const [plain, installed] = [await new Dsh().add(sample('notes')), await (await new Dsh().init()).add(sample('notes'))]
+  const plain = await new Dsh().add(sample('notes'))
+  const installed = await (await new Dsh().init()).add(sample('notes'))
+  const { dsh: exporting } = await withAllFeatures((await sink()).url(), sample('notes'))
   const preload = `--import=${join(plain.cli, '..', 'preload.cjs')}`
-  const launcher = [installed, NODE, [installed.cli, 'run', '--', 'dsh']]
+  const launcher = dsh => [dsh, NODE, [dsh.cli, 'run', '--', 'dsh']]
   const setups = {
     'Bare DSH': [plain, 'dsh', []],
     'Preload only': [plain, 'dsh', [], preload],
-    'Launcher, preload and plugin': launcher,
+    'Launcher, preload and plugin': launcher(installed),
+    'The same, with alerts and the export': launcher(exporting),
     OpenTelemetry: [plain, 'dsh', [], `--require=${OTEL}`],
   }
-  await inTurns(setups, 2, boot)
-  const { 'Bare DSH': bare, ...others } = await inTurns(setups, ROUNDS, boot)
-  const typical = (key, unit) => (median(bare.map(each => each[key])) / unit).toFixed(0)
+  const steady = await inTurns(setups, 7, setup => boot(setup, STEADY_HEAP))
+  const { 'Bare DSH': bare, ...others } = await inTurns(setups, ROUNDS, setup => boot(setup))
+  const typical = (samples, key, unit) => (median(samples.map(each => each[key])) / unit).toFixed(0)
   printTable(
     'DSH, headless with one plugin',
-    ['Set-up', 'Boot time', 'Peak RSS at boot', 'Peak RSS of the session'],
+    ['Set-up', 'Boot time', 'Peak RSS at boot', 'Peak RSS of the session', 'At boot, young generation fixed'],
     [
-      ['Bare DSH', `${typical('time', 1)} ms`, `${typical('bootRss', 1e6)} MB`, `${typical('rss', 1e6)} MB`],
+      [
+        'Bare DSH',
+        `${typical(bare, 'time', 1)} ms`,
+        `${typical(bare, 'bootRss', 1e6)} MB`,
+        `${typical(bare, 'rss', 1e6)} MB`,
+        `${typical(steady['Bare DSH'], 'bootRss', 1e6)} MB`,
+      ],
       ...Object.entries(others).map(([name, samples]) => [
         name,
         ratio(samples, bare, 'time'),
         added(samples, bare, 'bootRss'),
         added(samples, bare, 'rss'),
+        added(steady[name], steady['Bare DSH'], 'bootRss'),
       ]),
     ],
   )

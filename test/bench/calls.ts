@@ -7,6 +7,7 @@ import { join } from 'node:path'
 import { Dsh } from '../support/dsh.ts'
 import { HOST_MODULES, madeUp, NODE, STRANGER } from '../support/scratch.ts'
 import { listen } from '../support/servers.ts'
+import { withAllFeatures } from './all-features.ts'
 import { added, inTurns, median, printTable, ratio } from './measure.ts'
 
 export const OTEL = join(import.meta.dirname, '..', 'peers', 'otel.cjs')
@@ -26,7 +27,7 @@ const ROWS = [
   ['`spawnSync`', 'spawn', 10, 20],
 ]
 
-async function prepare() {
+export async function prepare() {
   const port = await listen(
     http.createServer({ keepAliveTimeout: 600_000 }, (request, response) =>
       request.resume().on('end', () => response.end('ok')),
@@ -52,12 +53,13 @@ async function prepare() {
     'work/main.mjs': `import { measure } from ${JSON.stringify(join(workload, 'index.js'))}\nprocess.on('message', job => measure(job)).send('ready')`,
   })
   await dsh.add(workload)
+  const guarded = await withAllFeatures(`http://127.0.0.1:${port}/`, workload)
 
   const preload = `--import=${join(dsh.cli, '..', 'preload.cjs')}`
   const inDsh = [DSH_BIN, '--profile', 'headless', 'Wait.']
   const setups = {
     bare: [inDsh],
-    ours: [[preload, ...inDsh]],
+    ours: [[`--import=${guarded.preload}`, ...inDsh], { DSH_HOME: guarded.dsh.dshHome }],
     otel: [['--require', OTEL, ...inDsh]],
     bareProgram: [['main.mjs']],
     program: [[preload, 'main.mjs'], { STAKEOUT_PLUGINS: workload }],
@@ -74,17 +76,18 @@ async function prepare() {
     child.on('exit', code => assert.ok(child.killed, `${name} ended with ${code}: ${errors}`))
     process.on('exit', () => child.kill('SIGKILL'))
     await once(child, 'message')
-    // DSH goes on booting after the row has started.
-    await new Promise(done => setTimeout(done, args.includes(DSH_BIN) ? 1500 : 0))
+    // DSH goes on booting after the row has started, and then the plugin is scanned.
+    await new Promise(done => setTimeout(done, args.includes(DSH_BIN) ? 2500 : 0))
     return {
       ask: async (work, calls, weigh = false) => (
         child.send({ work, calls, weigh }),
         (await once(child, 'message'))[0]
       ),
+      child,
       stop: () => (child.kill('SIGKILL'), once(child, 'exit')),
     }
   }
-  return { dsh, start, names: Object.keys(setups) }
+  return { homes: [dsh, guarded.dsh], start, names: Object.keys(setups) }
 }
 
 const columns = (samples, compare) => [
@@ -96,7 +99,7 @@ const HEAD = ['Bare', 'stakeout in DSH', 'stakeout with `--plugin`', 'OpenTeleme
 
 /** Collections fall unevenly on rounds, and each process is compiled a little differently: so totals, over several processes. */
 export async function benchCalls(only) {
-  const { dsh, start, names } = await prepare()
+  const { homes, start, names } = await prepare()
   const rows = ROWS.filter(([, work]) => !only || only.includes(work))
   const totals = rows.map(() => Object.fromEntries(names.map(name => [name, []])))
   for (let generation = 0; generation < GENERATIONS; generation++) {
@@ -113,8 +116,10 @@ export async function benchCalls(only) {
     }
     for (const each of Object.values(live)) await each.stop()
   }
-  assert.doesNotMatch(dsh.stored(), /"type":"shed"/, 'Events were shed, so these figures would flatter')
-  assert.match(dsh.stored(), /"plugin":"workload"/)
+  for (const home of homes) {
+    assert.doesNotMatch(home.stored(), /"type":"shed"/, 'Events were shed, so these figures would flatter')
+    assert.match(home.stored(), /"plugin":"workload"/)
+  }
   printTable(
     'CPU time of a call from a plugin, over bare Node, with the journal on',
     ['Work', ...HEAD],
@@ -127,7 +132,7 @@ export async function benchCalls(only) {
 }
 
 export async function benchFloods() {
-  const { dsh, start, names } = await prepare()
+  const { homes, start, names } = await prepare()
   const byName = Object.fromEntries(names.map(name => [name, name]))
   const fresh = (work, calls, then) => async name => {
     const each = await start(name)
@@ -138,7 +143,8 @@ export async function benchFloods() {
   }
   const FLOODS = 5
   const flood = await inTurns(byName, FLOODS, fresh('flood', FLOOD, 'redLine'))
-  const fired = (await dsh.findings('--rule', 'credentials+network'))[0]?.count ?? 0
+  let fired = 0
+  for (const home of homes) fired += (await home.findings('--rule', 'credentials+network'))[0]?.count ?? 0
   const upload = await inTurns(byName, 3, fresh('upload', 1024))
   const seconds = samples => `${(median(samples.map(({ cpu }) => cpu)) / 1e6).toFixed(2)} s`
   printTable(
@@ -152,7 +158,7 @@ export async function benchFloods() {
       ],
       ['The same: heap', '', ...columns(flood, (ours, bare) => added(ours, bare, 'heap'))],
       ['A 1 GiB upload: CPU', seconds(upload.bare), ...columns(upload, (ours, bare) => ratio(ours, bare, 'cpu'))],
-      ['The same: peak RSS', '', ...columns(upload, (ours, bare) => added(ours, bare, 'rss'))],
+      ['The same: rise in RSS', '', ...columns(upload, (ours, bare) => added(ours, bare, 'rss'))],
     ],
   )
   console.log(`\nAfter the flood, a credential read and a request fired the rule in ${fired} of ${2 * FLOODS} runs.`)

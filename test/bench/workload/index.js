@@ -72,15 +72,19 @@ function heap() {
 /** Writing the journal, or exporting the spans, is inside the timed region. */
 export async function measure({ work, calls, weigh }) {
   const heapBefore = weigh ? heap() : 0
+  const rssBefore = process.memoryUsage.rss()
+  let peak = rssBefore
+  const weighing = weigh && setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 20)
   const before = process.cpuUsage()
   await works[work](calls)
   globalThis[Symbol.for('dsh-stakeout.probe')]?.flush()
   await globalThis.flushSpans?.()
   const { user, system } = process.cpuUsage(before)
+  clearInterval(weighing)
   process.send({
     cpu: user + system,
     heap: weigh ? heap() - heapBefore : 0,
-    rss: process.resourceUsage().maxRSS * 1024,
+    rss: peak - rssBefore,
     spans: globalThis.exportedSpans,
   })
 }
