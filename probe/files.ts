@@ -9,7 +9,7 @@ import { isOwnCode, type Owner, pathOfScript } from './owners.ts'
 import { absolute, followLinks, pathText } from './paths.ts'
 import type { Slot } from './ring.ts'
 import { type Frames, framesBelow } from './stack.ts'
-import { extendStreak, isInStreakFolder, isSweeping, noteNewPath, streakOwner } from './streak.ts'
+import { extendStreak, isInStreakFolder, isSweeping, noteNewPath, STREAK, streakOwner } from './streak.ts'
 
 export interface Touch {
   access: Access
@@ -126,9 +126,9 @@ export function fileInspector(
     return recent
   }
 
-  function countRepeat(owner: Owner, path: unknown): boolean {
+  function countRepeat(owner: Owner, path: unknown, after = 0): boolean {
     const slot = currentRecent().get(path)
-    if (slot?.series.plugin !== owner.name) return false
+    if (slot?.series.plugin !== owner.name || slot.count < after) return false
     slot.count++
     return true
   }
@@ -145,8 +145,10 @@ export function fileInspector(
     return true
   }
 
-  /** Whether a sync call was counted as a repeat or shed, with no look at the stack. */
+  /** Whether a call was counted as a repeat or shed, with no look at the stack. */
   function countQuickly(path: string, args: unknown[], scoped: Owner | undefined): boolean {
+    // Node's own async steps come a tick after their call, and only the stack tells them from a plugin's first few.
+    if (!sync) return scoped !== undefined && countRepeat(scoped, path, STREAK)
     const owner = scoped ?? streakOwner()
     if (!owner) return false
     const mayShed =
@@ -185,13 +187,14 @@ export function fileInspector(
     const path = args[0]
     if (path === outerPath && path !== undefined && sink.touches(args, self).every(isOuterStep)) return undefined
     const scoped = scopeOwner()
-    const repeatable = sync && only !== undefined && typeof path === 'string'
+    const repeatable = only !== undefined && typeof path === 'string'
     if (!scoped && attribution.inHost && isBootWork(only, path)) return pass(path)
-    if (repeatable && (countQuickly(path, args, scoped) || recordQuickly(path, args, scoped))) return pass(path)
+    if (repeatable && (countQuickly(path, args, scoped) || (sync && recordQuickly(path, args, scoped))))
+      return pass(path)
     const actor = callerOf(path, trap)
-    if (!actor || (repeatable && actor.owner !== scoped && countRepeat(actor.owner, path))) return pass(path)
+    if (!actor || (repeatable && !isNodeStep(op, actor.frames) && countRepeat(actor.owner, path))) return pass(path)
 
-    if (repeatable) noteNewPath()
+    if (repeatable && sync) noteNewPath()
     let changes = false
     for (const touch of sink.touches(args, self)) {
       const activity = describe(op, touch)

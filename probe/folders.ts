@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache'
 import { attempt, disk, realPathOf } from '../evidence/disk.ts'
 
 export interface Folder {
+  path: string
   real: string
   /** The `generation` in which it was last looked at on disk. */
   checked: number
@@ -33,11 +34,15 @@ export function forgetPaths(): void {
 const statOf = ({ real }: Folder): { ctimeMs: number; size: number } | undefined =>
   attempt(() => disk.statSync(real, { throwIfNoEntry: false }))
 
+/** Calls come in runs on one folder, and comparing its path is cheaper than looking it up. */
+let last: Folder | undefined
+
 export function folderAt(path: string): Folder {
+  if (last?.path === path && last.checked === generation) return last
   let folder = folders.get(path)
-  if (folder?.checked === generation) return folder
+  if (folder?.checked === generation) return (last = folder)
   const real = realPathOf(path)
-  if (folder?.real !== real) folders.set(path, (folder = { real, checked: generation, visits: 0, trusted: false }))
+  if (folder?.real !== real) folders.set(path, (folder = { path, real, checked: generation, visits: 0, trusted: false }))
   folder.checked = generation
   folder.trusted = false
   return folder

@@ -9,8 +9,8 @@ import { type Actor, actorAt } from './attribution.ts'
 import type { Callable } from './hook.ts'
 import { probe } from './observer.ts'
 import type { Owner } from './owners.ts'
+import { STREAK } from './streak.ts'
 
-const STREAK = 32
 const ORIGIN = /^\w+:\/\/[^/\\?#]*/
 
 let streak: { owner: Owner; origin: string; epoch: number; length: number } | undefined

@@ -6,9 +6,9 @@
 import { sep } from 'node:path'
 import type { Owner } from './owners.ts'
 
-const STREAK = 32
+export const STREAK = 32
 const MAX_GAP = 1024
-const SWEEP = 256
+const SWEEP = 64
 
 let owner: Owner | undefined
 let length = 0

@@ -21,6 +21,7 @@ const POLLER = pluginWith(
       return redirected + ' ' + (await failure(globalThis.courier(PUBLIC, key)))`,
     sweep: `
       for (let at = 0; at < ${20 * CALLS}; at++) fs.existsSync('absent-' + (at % ${CALLS}))
+      for (let at = 0; at < ${CALLS}; at++) await fs.promises.readFile('absent-0').catch(() => {})
       fs.readFileSync(process.env.HOME + '/.aws/credentials')
       return 'swept'`,
   },
@@ -44,7 +45,7 @@ test('after a streak, counts are exact, leaks are blocked, and a request to a pu
   const calls = test => events.filter(({ target }) => test(target)).reduce((sum, { count }) => sum + count, 0)
   assert.deepEqual(
     [calls(target => target === '127.0.0.1'), calls(target => target.includes('absent-'))],
-    [CALLS + 1, 20 * CALLS],
+    [CALLS + 1, 21 * CALLS],
   )
   const leaks = await dsh.findings('--rule', 'secret-leak')
   assert.deepEqual(leaks.map(({ plugin }) => plugin).sort(), ['courier', 'poller'])
