@@ -7,7 +7,6 @@ import { HANDOFF_VARIABLE, withPreload } from '../evidence/node-options.ts'
 import { redact } from '../evidence/secrets/redact.ts'
 import type { Secret, Vault } from '../evidence/secrets/vault.ts'
 import { clip } from '../evidence/text.ts'
-import { getOrCreate } from '../evidence/values.ts'
 import type { Capability } from '../evidence/words.ts'
 import { isHomeOf } from '../judge/belonging.ts'
 import { capabilityOf, setsLimits } from '../judge/contracts.ts'
@@ -16,11 +15,11 @@ import { rememberRead, tampering } from '../judge/red-lines.ts'
 import { isRedLine, type Ruling, type World } from '../judge/ruling.ts'
 import { judgeActivity, judgePayload } from '../judge/runtime.ts'
 import { type Actor, siteOf } from '../probe/attribution.ts'
-import { conversations } from '../probe/host/install.ts'
 import { lateBoot } from '../probe/host/withholding.ts'
 import { type Observer, probe, type Verdict } from '../probe/observer.ts'
 import { type Owner, ownerNamed, watchedPlugins } from '../probe/owners.ts'
 import type { Ring } from '../probe/ring.ts'
+import { Hearsay } from './hearsay.ts'
 import { Join } from './join.ts'
 import { now, Policy } from './policy.ts'
 import { Recorder } from './recorder.ts'
@@ -50,7 +49,7 @@ export class Watchman implements Observer {
   readonly #preload: string
   readonly #territory: Territory
   readonly #world: World
-  readonly #overheard = new WeakMap<Owner, WeakSet<Secret>>()
+  readonly #hearsay = new Hearsay(() => this.vault())
   /** Whether a plugin has started a worker or child, whose findings only the journal knows. */
   hasHelpers = false
 
@@ -70,7 +69,7 @@ export class Watchman implements Observer {
       now,
       endpoints: () => policy.knowledge().endpoints,
       overheard: (plugin, secret) =>
-        ownerNamed(plugin).hearsConversation === true && this.#wasOverheard(ownerNamed(plugin), secret),
+        ownerNamed(plugin).hearsConversation === true && this.#hearsay.holds(ownerNamed(plugin), secret),
     }
     this.recorder = new Recorder({
       state: stateDir(setup.home),
@@ -97,15 +96,6 @@ export class Watchman implements Observer {
   /** Redacts and shortens text that a plugin may have chosen. */
   clean(text: string): string {
     return clip(redact(text.slice(0, MAX_REDACTED), this.vault()), MAX_TEXT)
-  }
-
-  /** The conversations are searched only when a call would otherwise be a finding. */
-  #wasOverheard(plugin: Owner, secret: Secret): boolean {
-    const heard = getOrCreate(this.#overheard, plugin, () => new WeakSet<Secret>())
-    if (heard.has(secret)) return true
-    const vault = this.vault()
-    for (const text of conversations(plugin)) for (const sighting of vault.scan(text)) heard.add(sighting.secret)
-    return heard.has(secret)
   }
 
   #note(owner: Owner, rulings: readonly Ruling[], refused: boolean, site: () => string | undefined): void {
@@ -173,7 +163,7 @@ export class Watchman implements Observer {
     if (rulings.length > 0 && planted && this.isServiceHost(activity.target)) {
       rulings = judge({
         ...activity,
-        sightings: activity.sightings?.filter(({ secret }) => !this.#wasOverheard(owner, secret)),
+        sightings: activity.sightings?.filter(({ secret }) => !this.#hearsay.holds(owner, secret)),
       })
     }
     return rulings.length > 0 ? this.#settle(actor, rulings) : QUIET

@@ -42,7 +42,8 @@ export function folderAt(path: string): Folder {
   let folder = folders.get(path)
   if (folder?.checked === generation) return (last = folder)
   const real = realPathOf(path)
-  if (folder?.real !== real) folders.set(path, (folder = { path, real, checked: generation, visits: 0, trusted: false }))
+  if (folder?.real !== real)
+    folders.set(path, (folder = { path, real, checked: generation, visits: 0, trusted: false }))
   folder.checked = generation
   folder.trusted = false
   return folder

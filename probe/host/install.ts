@@ -1,5 +1,3 @@
-import { dig } from '../../evidence/values.ts'
-import type { Owner } from '../owners.ts'
 import { containUnhandledRefusals } from './containment.ts'
 import { patchCordis, seams } from './fibers.ts'
 import { patchHostModules, unreachedHostModules } from './modules.ts'
@@ -26,18 +24,6 @@ export function hostSeamGaps(): string[] {
   return unreached.length > 0 || (seams.sawFiber && seams.sawListener)
     ? unreached
     : ['plugins start in a way that we do not see']
-}
-
-/** The open conversations as text, less the results of this plugin's own tools: what it put there it had already. */
-export function* conversations({ tools }: Owner): Generator<string> {
-  const sessions = seams.root?.get('sessions') as { list(): { events: Record<string, unknown>[] }[] } | undefined
-  for (const { events } of sessions?.list() ?? []) {
-    const ownCalls = new Set<unknown>()
-    for (const event of events) {
-      if (event.type === 'tool/call' && tools?.has(dig(event, 'data', 'name'))) ownCalls.add(event.seq)
-      if (![event.sourceEventSeqs].flat().some(seq => ownCalls.has(seq))) yield JSON.stringify(event)
-    }
-  }
 }
 
 export const hasBooted = (): boolean => seams.sawFiber

@@ -5,6 +5,7 @@ import { type Actor, bind, callIn, carrying, directCaller, scopeFor, scopeOwner 
 import { type Callable, hookInherited, type Inspect } from '../hook.ts'
 import { probe } from '../observer.ts'
 import type { Owner } from '../owners.ts'
+import { patchSessions } from './conversations.ts'
 import { patchCredentials } from './credentials.ts'
 import type { Context, Fiber, HostObserver } from './shapes.ts'
 import { noteTool } from './tools.ts'
@@ -113,4 +114,5 @@ export function patchService(
   }
   each(HOST_WORK, () => carrying(undefined))
   if (name === 'credentials') patchCredentials(service, host)
+  if (name === 'sessions') patchSessions(service)
 }

