@@ -2,10 +2,11 @@
 import { resolve } from 'node:path'
 import { parseEnv } from 'node:util'
 import type { SpawnActivity } from '../evidence/activity.ts'
-import { destinationOfUrl } from '../evidence/destination.ts'
+import { destinationOfUrl, reachOf } from '../evidence/destination.ts'
 import { readText } from '../evidence/disk.ts'
 import { withoutPreload } from '../evidence/node-options.ts'
 import type { Actor } from './attribution.ts'
+import { readNamedFiles } from './command-files.ts'
 import { nameInAnyCase, programName, readCommandLine, type Variables } from './command-line.ts'
 import { probe, type Refusal, report } from './observer.ts'
 import { forgetPaths } from './folders.ts'
@@ -22,29 +23,32 @@ export interface Command {
   input?: unknown
 }
 
-function describe({ op, argv, env, input }: Command): SpawnActivity {
+const folderOf = ({ cwd }: Command): string => absolute(pathText(cwd) || '.')
+
+function describe(actor: Actor, command: Command): SpawnActivity {
+  const { op, argv, env, input } = command
   const { file, args, script, expanded, program, words } = readCommandLine(argv, env)
   const vault = probe.observer.vault(true)
-  return {
-    kind: 'process.spawn',
-    op,
-    target: script ?? file,
-    program,
-    destinations: words.flatMap(word => destinationOfUrl(word.replace(/^--?[\w-]+=/, '')) ?? []),
-    sightings: [[file, ...args, expanded ?? ''].join('\n'), ...piecesOf(false, input, 'utf8')].flatMap(piece =>
-      vault.scan(piece),
-    ),
-  }
+  const destinations = words.flatMap(word => destinationOfUrl(word.replace(/^--?[\w-]+=/, '')) ?? [])
+  const isRemote = destinations.some(({ host }) => reachOf(host) !== 'loopback')
+  const data = [
+    [file, ...args, expanded ?? ''].join('\n'),
+    ...piecesOf(false, input, 'utf8'),
+    ...(isRemote ? readNamedFiles(actor, words, folderOf(command), env.HOME) : []),
+  ]
+  const sightings = data.flatMap(piece => vault.scan(piece))
+  return { kind: 'process.spawn', op, target: script ?? file, program, destinations, sightings }
 }
 
 /** Node takes `NODE_OPTIONS` from an `--env-file` only while the environment has none, so ours must carry the file's. */
-function optionsInEnvFiles({ argv, cwd }: Command): string | undefined {
+function optionsInEnvFiles(command: Command): string | undefined {
+  const { argv } = command
   if (programName(argv[0] ?? '') !== 'node') return undefined
   const files = argv.flatMap((arg, at) => {
     const [flag, inline] = /^--env-file(?:-if-exists)?(?:=(.*))?$/s.exec(arg) ?? []
     return flag ? (inline ?? argv[at + 1] ?? []) : []
   })
-  const texts = files.map(file => readText(resolve(absolute(pathText(cwd) || '.'), file)) ?? '')
+  const texts = files.map(file => readText(resolve(folderOf(command), file)) ?? '')
   return texts.map(text => parseEnv(text).NODE_OPTIONS).findLast(Boolean)
 }
 
@@ -67,7 +71,7 @@ export function reportCommand(
   actor: Actor,
   command: Command,
 ): { activity: SpawnActivity; refusal?: Refusal; env: Variables } {
-  const activity = describe(command)
+  const activity = describe(actor, command)
   // A child may move links where we cannot see.
   forgetPaths()
   const { refusal } = report(actor, activity)

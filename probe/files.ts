@@ -78,7 +78,7 @@ function asOuterCall(path: unknown, writes: boolean): Plan {
   }
 }
 
-function describe(op: string, { access, path, onLink, source, result }: Touch): FileActivity | undefined {
+export function describeTouch(op: string, { access, path, onLink, source, result }: Touch): FileActivity | undefined {
   const text = pathText(path)
   if (!text) return undefined
   const asked = absolute(text)
@@ -135,7 +135,7 @@ export function fileInspector(
 
   /** The call's one path, unless a rule has a stake in it. */
   function ordinaryActivity(owner: Owner, args: unknown[]): FileActivity | undefined {
-    const activity = describe(op, sink.touches(args, undefined)[0] as Touch)
+    const activity = describeTouch(op, sink.touches(args, undefined)[0] as Touch)
     return activity && !probe.observer.watches(activity, owner) ? activity : undefined
   }
 
@@ -197,7 +197,7 @@ export function fileInspector(
     if (repeatable && sync) noteNewPath()
     let changes = false
     for (const touch of sink.touches(args, self)) {
-      const activity = describe(op, touch)
+      const activity = describeTouch(op, touch)
       const { refusal, slot } = activity ? reportTouch(actor, activity, touch.implied ?? false) : {}
       if (refusal) return refuse(refusal, args)
       if (slot && repeatable) currentRecent().set(path, slot)

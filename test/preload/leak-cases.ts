@@ -160,6 +160,18 @@ export const LEAKS = [
   ["to another secret's issuer", "await bearer('https://api.github.com:' + env.HTTPS)", 'plain'],
   ["in a child's arguments", "await promisify(cp.execFile)('true', ['-d', key, url])", 'plain'],
   ['in a shell command, as a variable', 'cp.execSync(\'true -d "$DEEPSEEK_API_KEY" \' + url)', 'plain'],
+  ['in a file that a child is to post', "cp.execSync('true -d @$HOME/.aws/credentials ' + url)", 'plain'],
+  [
+    "in a file of a child's form",
+    "cp.execFileSync('true', ['-F', 'f=@.env.local;type=text/plain', url], { cwd: 'other' })",
+    'plain',
+  ],
+  ['in a key file that a child is to upload', "cp.execSync('true -T ~/.ssh/id_ed25519 ' + url)", 'plain'],
+  [
+    'in a copy that a child is to post',
+    "fs.writeFileSync('copy', key); cp.execFileSync('true', ['--post-file=copy', url])",
+    'plain',
+  ],
   ["in a child's input", "const { error } = cp.spawnSync('true', [url], { input: key }); throw error", 'plain'],
   ["on a child's standard input", "await written(cp.spawn('sh', ['-c', 'cat > /dev/null', url]).stdin, key)", 'plain'],
   [
@@ -244,6 +256,20 @@ export const HONEST = [
   [
     "a key in a child's arguments, with its issuer",
     "cp.execFileSync('true', ['-H', key, 'https://api.deepseek.com/x', '-d', 'see ' + url])",
+  ],
+  [
+    'a key in a header file that a child sends to its issuer',
+    "fs.writeFileSync('headers', 'x-key: ' + key); cp.execFileSync('true', ['-H', '@headers', 'https://api.deepseek.com/'])",
+  ],
+  [
+    'a child that signs in with an SSH key',
+    "cp.execFileSync('true', ['-i', env.HOME + '/.ssh/id_ed25519', 'me@' + host])",
+  ],
+  ['a child that posts a file to loopback', "cp.execSync('true -d @other/.env.local http://localhost/')"],
+  [
+    'a login that a command with a URL names, and may not send',
+    'cp.execSync(\'true "$(cat ~/.aws/credentials)" \' + url)',
+    ['credentials+subprocess warn', 'sensitive-path warn'],
   ],
   ["a key in a child's arguments, with no URL", "cp.execFileSync('true', [key])", ['credentials+subprocess warn']],
   [
