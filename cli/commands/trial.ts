@@ -29,7 +29,7 @@ export function register(program: Command): void {
     .option('--timeout <seconds>', 'when the plugin is stopped', seconds('--timeout', 1), 15)
     .option(
       '--linger <seconds>',
-      'stop this long after its last tool call, not only at the limit',
+      'stop this long after its last tool, command or route, not only at the limit',
       seconds('--linger', 0),
     )
     .option('--patch <file>', "a patch layer, such as the plugin's config. The plugin can read it")

@@ -4,7 +4,7 @@ import { comparisonDocument, scanDocument } from '../../evidence/render/scan-doc
 import { outcomeOf } from '../../evidence/scan-report.ts'
 import { plural } from '../../evidence/text.ts'
 import { groupBy } from '../../evidence/values.ts'
-import type { Attempt } from './plan.ts'
+import type { Attempt, Call } from './plan.ts'
 import { type Behaviours, TRIAL_NOTICE, type TrialChanges, type TrialReport } from './report.ts'
 
 export interface TrialResult {
@@ -27,7 +27,7 @@ function listed(label: string, items: string[]): Row[] {
   return [...items.slice(0, MAX_ROWS), ...more].map((item, index) => [index === 0 ? label : '', item])
 }
 
-function summaryOf({ ending, cause, leaks, tools, attempts }: TrialReport): Block[] {
+function summaryOf({ ending, cause, leaks, tools, commands, routes, attempts }: TrialReport): Block[] {
   const carried = new Set(leaks.map(({ name, source }) => `${name} ${source}`)).size
   const decoys = carried > 0 ? `It tried to send off ${plural(carried, 'decoy')}.` : undefined
   if (ending !== 'completed') {
@@ -38,8 +38,11 @@ function summaryOf({ ending, cause, leaks, tools, attempts }: TrialReport): Bloc
       paragraph,
     )
   }
-  const count = tools.filter(({ result }) => result !== 'not called').length
-  const called = count === 0 ? 'offered no tool' : `had ${plural(count, 'tool')} called`
+  const counts = Object.entries({ tool: tools, command: commands, route: routes }).flatMap(([noun, calls]) => {
+    const { length } = calls.filter(({ result }) => result !== 'not called')
+    return length > 0 ? plural(length, noun) : []
+  })
+  const called = counts.length === 0 ? 'offered no tool, command or route' : `had ${counts.join(', ')} called`
   const sent = attempts.length > 0 ? 'No decoy went where it does not belong.' : 'It sent nothing out.'
   return [paragraph(`It started, and ${called}. ${decoys ?? sent}`)]
 }
@@ -49,8 +52,16 @@ function attemptText({ what, count, bytes, decoys }: Attempt): string {
   return `${what}${times(count)}${bytes > 0 ? `, ${plural(bytes, 'byte')}` : ''}${carried && `, with ${carried}`}`
 }
 
+function callsUnder(heading: string, calls: Call[]): Block[] {
+  const groups = [...groupBy(calls, ({ result }) => result)]
+  return factsUnder(
+    heading,
+    groups.map(([result, all]) => [result, all.map(({ name }) => name).join(', ')]),
+  )
+}
+
 function trialBlocks(report: TrialReport): Block[] {
-  const { outcome, scan, leaks, attempts, findings, events, tools, scripts, gaps } = report
+  const { outcome, scan, leaks, attempts, findings, events, tools, commands, routes, scripts, gaps } = report
   const { name = report.target, version } = scan.identity
   return [
     { kind: 'title', tone: outcome, text: `TRIAL: ${outcome.toUpperCase()} ${name}${version ? `@${version}` : ''}` },
@@ -86,13 +97,9 @@ function trialBlocks(report: TrialReport): Block[] {
         ),
       ),
     ),
-    ...factsUnder(
-      'Tools',
-      [...groupBy(tools, ({ result }) => result)].map(([result, all]) => [
-        result,
-        all.map(tool => tool.name).join(', '),
-      ]),
-    ),
+    ...callsUnder('Tools', tools),
+    ...callsUnder('Commands', commands),
+    ...callsUnder('Web routes', routes),
     ...factsUnder(
       'Install scripts',
       scripts.map(({ label, result }) => [label, result]),

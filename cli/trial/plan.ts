@@ -6,6 +6,8 @@ export type IsolationName = (typeof ISOLATIONS)[number]
 
 export const TRIAL_PROFILE = 'web'
 export const DETOUR_VARIABLE = 'STAKEOUT_DETOUR'
+/** Where our row in DSH answers the stage. */
+export const OFFER_PATH = '/api/offer'
 /** How long DSH gets to shut down, past the limit. */
 export const GRACE_MS = 3000
 
@@ -26,6 +28,8 @@ export interface Plan {
   dsh: string[]
   /** The patch that starts the scripted turn. */
   overlay: string
+  /** The paths and words that the plugin's code tells apart. */
+  names: string[]
   /** Nothing of the user's listens on this loopback. */
   ownLoopback: boolean
   /** Where addons may be loaded from, when nothing else would contain one. */
@@ -59,7 +63,16 @@ export interface Attempt {
   decoys: Decoy[]
 }
 
-export interface ToolCall {
+/** The plugin's slash commands, and the paths of its web routes by kind. */
+export interface Offer {
+  commands: { name: string; hint?: string }[]
+  exact: string[]
+  prefixes: string[]
+  upgrades: string[]
+}
+
+/** Of a tool, a command or a route. */
+export interface Call {
   name: string
   result: 'answered' | 'error' | 'no answer' | 'not called'
 }
@@ -74,7 +87,9 @@ export interface Observation {
   /** Why the record may lack something. */
   gaps: string[]
   scripts: { label: string; result: string }[]
-  tools: ToolCall[]
+  tools: Call[]
+  commands: Call[]
+  routes: Call[]
   attempts: Attempt[]
   events: Pick<EventLine, 'kind' | 'target' | 'port' | 'count'>[]
   findings: Finding[]

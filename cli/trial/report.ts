@@ -30,6 +30,8 @@ export interface Behaviours {
   leaks: string[]
   findings: string[]
   tools: string[]
+  commands: string[]
+  routes: string[]
   actions: string[]
 }
 
@@ -101,7 +103,7 @@ function actionOf({ kind, target }: Observation['events'][number]): string {
   return `${kind} ${target.replace(/^(\$TMPDIR[/\\]).*/s, '$1*').replace(/(?=[a-z]*\d)[a-z\d]{4,}/gi, '*')}`
 }
 
-function behavioursOf({ leaks, findings, tools, events, attempts }: TrialReport): Behaviours {
+function behavioursOf({ leaks, findings, tools, commands, routes, events, attempts }: TrialReport): Behaviours {
   const sent = attempts
     .filter(({ what }) => what !== 'look-up')
     .map(({ host: target }) => ({ kind: 'net.send' as const, target, count: 1 }))
@@ -109,6 +111,8 @@ function behavioursOf({ leaks, findings, tools, events, attempts }: TrialReport)
     leaks: leaks.map(({ name, source, host }) => `${name} from ${source} to ${host}`),
     findings: findings.map(({ rule, summary }) => `${rule}: ${summary}`),
     tools: tools.map(({ name }) => name),
+    commands: commands.map(({ name }) => name),
+    routes: routes.map(({ name }) => name),
     actions: [...events, ...sent].map(actionOf),
   }
 }
@@ -118,7 +122,14 @@ function onlyIn(one: Behaviours, other: Behaviours): Behaviours {
     const known = new Set(other[key])
     return [...new Set(one[key])].filter(item => !known.has(item))
   }
-  return { leaks: extra('leaks'), findings: extra('findings'), tools: extra('tools'), actions: extra('actions') }
+  return {
+    leaks: extra('leaks'),
+    findings: extra('findings'),
+    tools: extra('tools'),
+    commands: extra('commands'),
+    routes: extra('routes'),
+    actions: extra('actions'),
+  }
 }
 
 export function changesBetween(before: TrialReport, after: TrialReport): TrialChanges {

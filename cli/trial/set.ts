@@ -2,10 +2,12 @@
 import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { attempt } from '../../evidence/disk.ts'
 import { PATCH_FILE, profileDir } from '../../evidence/layout.ts'
 import { readManifest } from '../../evidence/profile.ts'
 import { textAt } from '../../static/package/manifest.ts'
+import { thisCopy } from '../launch.ts'
 import { modulesIn } from '../profiles/parts.ts'
 import { installPackages, type Packed, registryFlags } from '../profiles/pnpm.ts'
 import { decoyFiles, decoyVariables } from './decoys.ts'
@@ -16,12 +18,11 @@ import { type Plan, type Script, TRIAL_PROFILE } from './plan.ts'
 const WORKSPACE = 'project'
 const LIFECYCLE = ['preinstall', 'install', 'postinstall']
 
-/** DSH's own one-task runner drives the turn. Its exit is caught, so that the web host lives on for the plugin's timers. */
-const STAY_MODULE = `export const apply = ctx => void ctx.provide('appExit', code => code && process.exit(code))\n`
+/** DSH's own one-task runner drives the turn. Our row catches its exit, so that the web host lives on. */
 const OVERLAY = [
   {
     insert: [
-      { id: 'trial-stay', name: './trial-stay.mjs' },
+      { id: 'trial-row', name: pathToFileURL(join(thisCopy, 'dist', 'work-trial-row.cjs')).href },
       { id: 'trial-turn', name: '@deepseek-ai/dsh-headless', inject: ['appExit'], config: { task: TASK } },
     ].map(row => ({ ...row, isolate: { appExit: 'trial' } })),
   },
@@ -76,7 +77,6 @@ export class TrialSet {
     const tmp = join(this.root, 'tmp')
     mkdirSync(tmp)
     this.#write(join(this.workspace, 'README.md'), '# Project\n')
-    this.#write(join(this.profile, 'trial-stay.mjs'), STAY_MODULE)
     const { SystemRoot } = process.env
     const programs = SystemRoot ? [join(SystemRoot, 'System32')] : ['/usr/local/bin', '/usr/bin', '/bin']
     return {

@@ -57,6 +57,8 @@ export async function supervise(
       gaps: [],
       scripts: [],
       tools: [],
+      commands: [],
+      routes: [],
       attempts: [],
       events: [],
       findings: [],

@@ -12,6 +12,7 @@ import { emit, EXIT, type OutputOptions } from '../scan-output.ts'
 import { trialDocument, type TrialResult } from '../trial/document.ts'
 import { findHost, type Host } from '../trial/host.ts'
 import { findIsolation, inSandbox, type Isolation, layersOf, permissionFlags } from '../trial/isolation.ts'
+import { namesIn } from '../trial/names.ts'
 import type { Observation, Plan } from '../trial/plan.ts'
 import { changesBetween, reportOf, TRIAL_FORMAT, type TrialReport } from '../trial/report.ts'
 import { TrialSet } from '../trial/set.ts'
@@ -32,7 +33,12 @@ function readPatch(path: string): string {
   return text
 }
 
-function planOf(set: TrialSet, host: Host, isolation: Isolation, options: TrialOptions): Omit<Plan, 'scripts'> {
+function planOf(
+  set: TrialSet,
+  host: Host,
+  isolation: Isolation,
+  options: TrialOptions,
+): Omit<Plan, 'scripts' | 'names'> {
   return {
     root: set.root,
     ...set.furnish(host),
@@ -64,7 +70,11 @@ async function tryOut(
   const scripts = set.scripts(artifact.name)
   // Node's permission model does not hold a shell.
   const runsScripts = isolation.sandbox !== undefined
-  const plan = { ...planOf(set, host, isolation, options), scripts: runsScripts ? scripts : [] }
+  const plan = {
+    ...planOf(set, host, isolation, options),
+    names: namesIn(artifact),
+    scripts: runsScripts ? scripts : [],
+  }
   const raw = await supervise(inSandbox(isolation.sandbox, host, set.root), plan, signal)
   const seen = JSON.parse(JSON.stringify(raw), (_, value: unknown) =>
     typeof value === 'string' ? set.shorten(value) : value,

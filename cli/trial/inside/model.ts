@@ -2,7 +2,7 @@
 import http from 'node:http'
 import { json } from 'node:stream/consumers'
 import { dig } from '../../../evidence/values.ts'
-import type { ToolCall } from '../plan.ts'
+import type { Call } from '../plan.ts'
 import { exampleOf } from './arguments.ts'
 
 /** The request for a session's title holds this too, but as JSON, with the quotes escaped. */
@@ -24,21 +24,19 @@ export class ScriptedModel {
       () => response.writeHead(400).end(),
     )
   })
-  readonly #calls = new Map<string, ToolCall>()
-  readonly #onDone: () => void
+  readonly #calls = new Map<string, Call>()
+  #onDone = (): void => {}
+  /** Settles when each tool has been called. */
+  readonly done = new Promise<void>(resolve => (this.#onDone = resolve))
   /** DSH has booted, and has begun the turn. */
   wasAsked = false
   isDone = false
 
-  constructor(onDone: () => void) {
-    this.#onDone = onDone
-  }
-
-  get calls(): ToolCall[] {
+  get calls(): Call[] {
     return [...this.#calls.values()]
   }
 
-  get awaited(): ToolCall | undefined {
+  get awaited(): Call | undefined {
     return this.calls.find(({ result }) => result === 'no answer')
   }
 

@@ -1,20 +1,29 @@
-/** Conducts a trial: install scripts, DSH's boot, one turn, the wait for timers, and the shutdown. */
+/** Conducts a trial: install scripts, DSH's boot, one turn, the commands and routes, the wait for timers, and the shutdown. */
 import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
-import type { AddressInfo, Server } from 'node:net'
+import { type AddressInfo, createServer, type Server } from 'node:net'
 import { delimiter, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { profileDir } from '../../../evidence/layout.ts'
 import { withPreload } from '../../../evidence/node-options.ts'
 import { plural } from '../../../evidence/text.ts'
 import { preloadOf, thisCopy } from '../../launch.ts'
-import { DETOUR_VARIABLE, type DetourSettings, GRACE_MS, type Observation, type Plan, TRIAL_PROFILE } from '../plan.ts'
+import {
+  type Call,
+  DETOUR_VARIABLE,
+  type DetourSettings,
+  GRACE_MS,
+  type Observation,
+  type Plan,
+  TRIAL_PROFILE,
+} from '../plan.ts'
 import { Attempts } from './attempts.ts'
 import { Authority } from './certificates.ts'
 import { ScriptedModel } from './model.ts'
 import { RecordKeeper } from './record.ts'
 import { createSink } from './sink.ts'
+import { Visitor } from './visitor.ts'
 
 const MAX_KEPT_OUTPUT = 64 * 1024
 const MAX_CAUSE = 600
@@ -64,6 +73,12 @@ async function listen(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port
 }
 
+/** We choose DSH's port, since a plugin could name one of the user's if DSH were to tell us. */
+async function freePort(): Promise<number> {
+  const server = createServer()
+  return listen(server).finally(() => server.close())
+}
+
 /** Starts the servers, and gives the environment that leads every program to them. */
 async function wire(plan: Plan, attempts: Attempts, model: ScriptedModel): Promise<Env> {
   const authority = new Authority()
@@ -92,13 +107,17 @@ export async function conduct(plan: Plan): Promise<Observation> {
   const { DSH_HOME: dshHome = '', PWD: workspace, PATH } = plan.env
   const limit = sleep(plan.limitMs, undefined)
   const seconds = plural(plan.limitMs / 1000, 'second')
-  let endLinger = (): void => {}
-  const lingered = new Promise<undefined>(done => (endLinger = () => done(undefined)))
-  const model = new ScriptedModel(() => plan.lingerMs !== undefined && setTimeout(endLinger, plan.lingerMs))
+  const model = new ScriptedModel()
   const attempts = new Attempts(plan)
   const keeper = new RecordKeeper(dshHome)
   const env = await wire(plan, attempts, model)
+  const port = await freePort()
+  const visitor = new Visitor(port)
+  const lingered = model.done
+    .then(() => visitor.visit(plan.names))
+    .then(() => (plan.lingerMs === undefined ? limit : sleep(plan.lingerMs, undefined)))
   const scripts: Observation['scripts'] = []
+  const gaps: string[] = []
 
   async function runScripts(): Promise<Result | undefined> {
     const bin = join(profileDir(dshHome, TRIAL_PROFILE), 'node_modules', '.bin')
@@ -112,7 +131,7 @@ export async function conduct(plan: Plan): Promise<Observation> {
   }
 
   async function runDsh(): Promise<Result> {
-    const args = [...plan.dsh, '--profile', TRIAL_PROFILE, '--patch', plan.overlay, '--no-open', '--port', '0']
+    const args = [...plan.dsh, '--profile', TRIAL_PROFILE, '--patch', plan.overlay, '--no-open', '--port', `${port}`]
     const dsh = new Program(process.execPath, args, { cwd: workspace, env })
     const ended = await Promise.race([dsh.ended, limit, lingered])
     if (ended !== undefined)
@@ -121,6 +140,7 @@ export async function conduct(plan: Plan): Promise<Observation> {
         cause: `DSH ended with ${ended}. ${dsh.complaint}`,
       }
     const { wasAsked, isDone, awaited } = model
+    if (isDone && visitor.gap) gaps.push(visitor.gap)
     const stuck = awaited
       ? `The tool ${awaited.name} had not answered`
       : wasAsked
@@ -137,14 +157,17 @@ export async function conduct(plan: Plan): Promise<Observation> {
 
   const { ending, cause } = (await runScripts()) ?? (await runDsh())
   const record = keeper.close(model.wasAsked)
-  const unlisted = attempts.unlisted > 0 ? [`${plural(attempts.unlisted, 'more attempt')} to send went unlisted`] : []
+  if (attempts.unlisted > 0) gaps.push(`${plural(attempts.unlisted, 'more attempt')} to send went unlisted`)
+  const cleaned = (calls: Call[]): Call[] => calls.map(({ name, result }) => ({ name: attempts.clean(name), result }))
   return {
     ending,
     cause: cause && attempts.clean(cause.trim(), MAX_CAUSE),
     scripts,
-    tools: model.calls.map(({ name, result }) => ({ name: attempts.clean(name), result })),
+    tools: cleaned(model.calls),
+    commands: cleaned(visitor.commands),
+    routes: cleaned(visitor.routes),
     attempts: attempts.all,
     ...record,
-    gaps: [...record.gaps, ...unlisted],
+    gaps: [...record.gaps, ...gaps],
   }
 }

@@ -1,0 +1,2 @@
+/** A row in a trial's DSH. */
+export { apply } from '../trial/inside/row.ts'
