@@ -1,8 +1,9 @@
 /** Takes snapshots of one profile and puts them back, and makes each change to it all or nothing. */
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { readText, realPathOf, writeAtomically } from '../../evidence/disk.ts'
-import { profileDir } from '../../evidence/layout.ts'
+import { PATCH_FILE, profileDir } from '../../evidence/layout.ts'
 import { installedIn, parseManifest, readManifest } from '../../evidence/profile.ts'
 import { redact } from '../../evidence/secrets/redact.ts'
 import { clip } from '../../evidence/text.ts'
@@ -20,6 +21,13 @@ const MAX_AUTOMATIC = 20
 const MAX_NOTE = 200
 
 type Parts = Snapshot['parts']
+
+interface Change {
+  /** The number of the snapshot from before it. */
+  before: number
+  /** Only a restore writes the patch layer. During any other change, an edit to it is the user's. */
+  writesPatch: boolean
+}
 
 export class History {
   readonly home: string
@@ -43,9 +51,11 @@ export class History {
     return withLock(snapshotsDir(home, profile), async () => {
       const history = new History(home, profile)
       history.#undoUnfinished()
-      const result = await work(history)
-      history.#prune()
-      return result
+      try {
+        return await work(history)
+      } finally {
+        history.#prune()
+      }
     })
   }
 
@@ -56,10 +66,10 @@ export class History {
 
   #undoUnfinished(): void {
     if (!existsSync(this.#mark)) return
-    const found = this.take('before undoing a change that was cut short', { automatic: true })
+    const found = this.take('before undoing a change that was cut short', { automatic: true, partial: true })
     try {
-      const before = this.records.read(Number(parseManifest(readText(this.#mark))?.before))
-      this.putBack(before, found.parts)
+      const { before, writesPatch } = parseManifest(readText(this.#mark)) ?? {}
+      this.#undo({ before: Number(before), writesPatch: writesPatch !== false }, found.parts)
       console.error(
         `stakeout: a change to profile ${this.profile} was cut short, and is undone. Snapshot ${found.id} holds what it left.`,
       )
@@ -71,6 +81,12 @@ export class History {
       )
     }
     rmSync(this.#mark)
+  }
+
+  #undo({ before, writesPatch }: Change, present = this.#parts(content => this.objects.nameOf(content))): void {
+    const { parts } = this.records.read(before)
+    const patch = !writesPatch && PATCH_FILE in parts && present[PATCH_FILE]
+    this.putBack(patch ? { ...parts, [PATCH_FILE]: patch } : parts, present)
   }
 
   #prune(): void {
@@ -87,10 +103,10 @@ export class History {
     return Object.fromEntries(partsOf(this.dir).map(part => [part, name(readPart(this.dir, part))]))
   }
 
-  take(note: string, { automatic }: { automatic: boolean }): Snapshot {
+  take(note: string, kind: Pick<Snapshot, 'automatic' | 'partial'>): Snapshot {
     const clean = (text: string): string => clip(redact(text), MAX_NOTE)
     return this.records.add({
-      automatic,
+      ...kind,
       note: clean(note),
       plugins: installedIn(this.dir).map(({ name, dir }) => ({
         name: clean(name),
@@ -102,7 +118,7 @@ export class History {
   }
 
   /** Needs no pnpm, network or source, and writes only the parts that differ. */
-  putBack({ parts }: Snapshot, present: Parts = this.#parts(content => this.objects.nameOf(content))): void {
+  putBack(parts: Parts, present: Parts = this.#parts(content => this.objects.nameOf(content))): void {
     const changed = Object.entries(parts).filter(([part, object]) => present[part] !== object)
     replaceParts(
       this.dir,
@@ -112,17 +128,28 @@ export class History {
   }
 
   /** Snapshots the profile and runs `work`. If that fails the profile is put back, and if it is killed the next `open` does so. */
-  async change(note: string, work: (before: Snapshot) => void | Promise<void>): Promise<Snapshot> {
+  async change(
+    note: string,
+    work: (before: Snapshot) => void | Promise<void>,
+    { writesPatch = false } = {},
+  ): Promise<Snapshot> {
     const before = this.take(note, { automatic: true })
-    writeAtomically(this.#mark, `${JSON.stringify({ v: 1, before: before.id })}\n`)
+    const change: Change = { before: before.id, writesPatch }
+    writeAtomically(this.#mark, `${JSON.stringify({ v: 1, ...change })}\n`)
     // Ctrl-C stops pnpm, and we stay to clear up after it.
-    const stay = (): void => {}
+    let isInterrupted = false
+    const stay = (): void => void (isInterrupted = true)
     for (const signal of INTERRUPTS) process.on(signal, stay)
     try {
       await work(before)
+      // A signal that came during synchronous work is heard when the loop has polled, which the first turn may be past.
+      await nextTurn().then(() => nextTurn())
+      if (isInterrupted) throw new UserError('It was interrupted.')
     } catch (error) {
-      this.putBack(before)
+      this.#undo(change)
       rmSync(this.#mark)
+      // It equals the profile, and a row of failures would push the useful snapshots out.
+      this.records.remove(before)
       if (error instanceof Error) error.message = `${error.message} Profile ${this.profile} is as it was.`
       throw error
     } finally {

@@ -100,4 +100,7 @@ export function replaceParts(dir: string, wanted: Map<string, () => Buffer>, unw
   } finally {
     clear()
   }
+  // Removing a folder fails unless it is empty.
+  for (const folder of new Set([...unwanted.map(dirname), 'node_modules', '.'].sort().reverse()))
+    attempt(() => fs.rmdirSync(join(dir, folder)))
 }

@@ -15,6 +15,8 @@ const recordSchema = z.object({
   time: z.iso.datetime(),
   /** Taken by a command before it changed the profile. */
   automatic: z.boolean(),
+  /** Of what a killed change left, which is no state to go back to unasked. */
+  partial: z.optional(z.boolean()),
   note: z.string(),
   plugins: z.array(z.object({ name: z.string(), version: z.string() })),
   /** The object that holds each part. */

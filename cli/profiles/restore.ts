@@ -27,8 +27,9 @@ export interface Restored {
 const withoutPnpmFiles = (parts: string[]): string[] => parts.filter(part => !part.startsWith('node_modules/.'))
 
 /** Reads no more than it takes to find a difference, and the settings files first. */
-function latestThatDiffers(history: History, snapshots: readonly Snapshot[]): Snapshot {
-  const { dir, objects } = history
+function latestThatDiffers(history: History): Snapshot {
+  const { dir, objects, records } = history
+  const snapshots = records.list().snapshots.filter(({ partial }) => !partial)
   const present = withoutPnpmFiles(partsOf(dir)).reverse()
   const names = new Map<string, string>()
   const nameOf = (part: string): string => getOrCreate(names, part, () => objects.nameOf(readPart(dir, part)))
@@ -66,7 +67,7 @@ async function pinSources(history: History, snapshot: Snapshot): Promise<string[
   } catch (error) {
     // Only a link needs pnpm to get its old bytes back.
     if (links.length > 0) throw error
-    history.putBack(snapshot)
+    history.putBack(snapshot.parts)
     return [
       `The files are back, but a plugin's source has changed or is gone, and could not be replaced: ${messageOf(error)} Restore again before the next install.`,
     ]
@@ -84,18 +85,19 @@ function holdsLeft(home: string, { plugins }: Snapshot): string[] {
 }
 
 /** With no `id`, takes the latest snapshot that differs from the profile. */
-export async function restore(history: History, id: number | undefined, known: readonly Snapshot[]): Promise<Restored> {
+export async function restore(history: History, id: number | undefined): Promise<Restored> {
   const { home, profile } = history
-  const snapshot = id === undefined ? latestThatDiffers(history, known) : history.records.read(id)
+  const snapshot = id === undefined ? latestThatDiffers(history) : history.records.read(id)
   const [standing, row] = [standingIn(home, profile), ownRowIn(history)]
   const notes: string[] = []
-  const before = await history.change(`before restoring ${snapshot.id}`, async ({ parts }) => {
-    history.putBack(snapshot, parts)
+  const goBack = async ({ parts }: Snapshot): Promise<void> => {
+    history.putBack(snapshot.parts, parts)
     notes.push(...(await pinSources(history, snapshot)))
     if (standing === 'absent' || standingIn(home, profile) !== 'absent') return
     install(home, profile)
     notes.push('The snapshot is from before stakeout was installed. stakeout stays.')
-  })
+  }
+  const before = await history.change(`before restoring ${snapshot.id}`, goBack, { writesPatch: true })
   if (standing === 'current' && standingIn(home, profile) === 'stale')
     notes.push(`It holds another build of stakeout. To refresh that: stakeout init --profile ${shellWord(profile)}`)
   const loosening = looseningOf(row, ownRowIn(history))

@@ -20,9 +20,12 @@ export interface Sandbox {
 
 const NAMESPACES = 'no network, none of your files or processes'
 
-/** Of `/etc`, only what programs need to start: the rest may hold secrets. */
+/** Only what programs need to start. The rest of `/etc` may hold secrets, and a project often lies in `/usr/src`. */
 const SYSTEM = [
-  ...'/usr /bin /sbin /lib /lib32 /lib64 /nix/store /home/linuxbrew/.linuxbrew'.split(' '),
+  ...'bin sbin lib lib32 lib64 libexec include share'
+    .split(' ')
+    .flatMap(name => [`/usr/${name}`, `/usr/local/${name}`]),
+  ...'/bin /sbin /lib /lib32 /lib64 /nix/store /home/linuxbrew/.linuxbrew'.split(' '),
   ...'alternatives group hosts ld.so.cache localtime nsswitch.conf os-release passwd ssl/certs ssl/openssl.cnf'
     .split(' ')
     .map(name => `/etc/${name}`),

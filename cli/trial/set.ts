@@ -3,9 +3,10 @@ import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { attempt } from '../../evidence/disk.ts'
+import { attempt, readText } from '../../evidence/disk.ts'
 import { PATCH_FILE, profileDir } from '../../evidence/layout.ts'
-import { readManifest } from '../../evidence/profile.ts'
+import { bundlesOf, readManifest } from '../../evidence/profile.ts'
+import { escapeRegExp } from '../../evidence/text.ts'
 import { textAt } from '../../static/package/manifest.ts'
 import { thisCopy } from '../launch.ts'
 import { modulesIn } from '../profiles/parts.ts'
@@ -52,6 +53,14 @@ export class TrialSet {
     const folders = ['store', 'cache', 'state'].map(name => `--config.${name}-dir=../../../../pnpm/${name}`)
     installPackages(this.dshHome, TRIAL_PROFILE, [plugin], [...folders, ...registryFlags(registry)])
     if (patch !== undefined) this.#write(join(this.profile, PATCH_FILE), patch)
+  }
+
+  /** Whether it is a bundle, or a row of the user's patch names it. */
+  loads(plugin: string): boolean {
+    const row = new RegExp(String.raw`\bname["']?:\s*["']?${escapeRegExp(plugin)}(?![\w.-])`)
+    return (
+      bundlesOf(readManifest(this.profile)).includes(plugin) || row.test(readText(join(this.profile, PATCH_FILE)) ?? '')
+    )
   }
 
   /** Those of its dependencies come first. */

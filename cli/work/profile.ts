@@ -63,13 +63,11 @@ export function list(profile: string, format: 'text' | 'json'): void {
 
 export async function restore(profile: string, id: number | undefined): Promise<void> {
   checkKnown(profile)
-  // Listed first: opening may snapshot what a killed change left, and that is no state to go back to.
-  const known = recordsOf(profile).list().snapshots
   const {
     snapshot: restored,
     before,
     notes,
-  } = await History.open(dshHome(), profile, history => restoreSnapshot(history, id, known))
+  } = await History.open(dshHome(), profile, history => restoreSnapshot(history, id))
   say(
     `Restored snapshot ${restored.id} in profile ${profile}: ${pluginsOf(restored)}`,
     ...notes,

@@ -1,7 +1,6 @@
 /** The work of `stakeout trial`. */
 import { readFileSync } from 'node:fs'
 import { constants } from 'node:os'
-import { bundlesOf, readManifest } from '../../evidence/profile.ts'
 import { redact } from '../../evidence/secrets/redact.ts'
 import { printable } from '../../evidence/text.ts'
 import { parseYaml } from '../../evidence/validate.ts'
@@ -66,7 +65,7 @@ async function tryOut(
   // Before it runs, and so before it can change its own files.
   const scan = await scanInstalled(set.profile, artifact.name, options.dependencies)
   if (scan.error !== undefined) throw new UserError(`${target}: ${scan.error}`)
-  const isLoaded = options.patch !== undefined || bundlesOf(readManifest(set.profile)).includes(artifact.name)
+  const isLoaded = set.loads(artifact.name)
   const scripts = set.scripts(artifact.name)
   // Node's permission model does not hold a shell.
   const runsScripts = isolation.sandbox !== undefined
@@ -83,7 +82,7 @@ async function tryOut(
     seen.scripts = scripts.map(({ label }) => ({ label, result: 'not run' }))
     seen.gaps.push('install scripts run only in a sandbox of the operating system')
   }
-  if (!isLoaded) seen.gaps.push('it declares no dsh.bundle, so DSH did not load it')
+  if (!isLoaded) seen.gaps.push('it declares no dsh.bundle and no --patch row names it, so DSH did not load it')
   return reportOf(target, { ...scan, target, source: artifact.origin.source }, seen)
 }
 

@@ -86,20 +86,42 @@ describe('add, in one profile', () => {
   })
 
   test('when pnpm fails, the installed version stays', async () => {
-    const before = fingerprint(user.profileDir)
+    const before = [fingerprint(user.profileDir), await user.snapshots()]
     const folder = user.edition('first', 'needy', { dependencies: { absent: '1.0.0' } })
     const { code, stderr } = await user.on(['add', folder, '--yes'])
     assert.deepEqual([code, /is as it was/.test(stderr)], [2, true], stderr)
+    assert.deepEqual([fingerprint(user.profileDir), await user.snapshots()], before)
+    await user.stakeout(['add', folder, '--yes', '--profile', 'fresh'])
+    assert.deepEqual(readdirSync(join(user.dshHome, 'profiles')).includes('fresh'), false)
+  })
+
+  /** Runs `add` with a pnpm that does `first`, and then its work. */
+  function addAfter(first, name) {
+    const bin = writeTree(join(user.root, name), { pnpm: `#!/bin/sh\n${first}\nPATH=\${PATH#*:} exec pnpm "$@"\n` })
+    chmodSync(join(bin, 'pnpm'), 0o755)
+    const args = [user.cli, 'add', user.edition('first', name), '--yes', '--profile', 'headless']
+    return { bin, ...user.start(NODE, args, { PATH: bin + delimiter + user.env.PATH }) }
+  }
+
+  test('an edit to the patch layer outlives an install that fails meanwhile', async () => {
+    const { code } = await addAfter(`echo '# Mine.' >> cordis.patch.yml; exit 1`, 'edited').done
+    assert.deepEqual([code, user.profileFile('cordis.patch.yml').endsWith('# Mine.\n')], [2, true])
+  })
+
+  test('an interrupt undoes the install although pnpm goes on to its end', async () => {
+    const before = fingerprint(user.profileDir)
+    const { bin, child, done } = addAfter('echo 1 > "$0.began"; until [ -e "$0.go" ]; do sleep 0.1; done', 'deaf')
+    await until(() => readText(join(bin, 'pnpm.began')), 'pnpm to start')
+    child.kill('SIGTERM')
+    writeFileSync(join(bin, 'pnpm.go'), '')
+    assert.match((await done).stderr, /interrupted.*is as it was/)
     assert.deepEqual(fingerprint(user.profileDir), before)
   })
 
   for (const signal of ['SIGINT', 'SIGKILL']) {
     test(`an install that gets a ${signal} while pnpm runs is undone`, async () => {
       const before = fingerprint(user.profileDir)
-      const bin = writeTree(join(user.root, signal), { pnpm: '#!/bin/sh\necho $$ > "$0.pid"; exec sleep 60\n' })
-      chmodSync(join(bin, 'pnpm'), 0o755)
-      const args = [user.cli, 'add', user.edition('first', signal), '--yes', '--profile', 'headless']
-      const { child, done } = user.start(NODE, args, { PATH: bin + delimiter + user.env.PATH })
+      const { bin, child, done } = addAfter('echo $$ > "$0.pid"; exec sleep 60', signal)
       const pnpm = await until(() => Number(readText(join(bin, 'pnpm.pid'))), 'pnpm to start')
       for (const pid of [child.pid, pnpm]) process.kill(pid, signal)
       const { stderr } = signal === 'SIGINT' ? await done : await done.then(() => user.on(['profile', 'snapshot']))
@@ -107,6 +129,11 @@ describe('add, in one profile', () => {
       assert.deepEqual(fingerprint(user.profileDir), before)
     })
   }
+
+  test('a restore with no number does not go back to what the killed install left', async () => {
+    await user.must(['profile', 'restore'])
+    assert.match(user.installed('first'), /one$/)
+  })
 
   test("no install script runs; modes and inner links survive; a folder's secrets stay behind", async () => {
     const ran = join(user.root, 'ran')

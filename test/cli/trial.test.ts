@@ -241,11 +241,12 @@ describe('a plugin that does not get through its trial is never clean', () => {
 
   test('DSH never loads it, or it wipes the record', WITH_CHILDREN, async () => {
     const library = user.plugin('library', 'export const apply = () => {}')
+    user.write({ 'work/other.yml': '- id: wiper\n  config: { name: library-card }\n' })
     const wiper = user.bundle(
       'wiper',
       `${HELPERS}\n${tool(`await post('early', env.NPM_TOKEN); await sleep(2000); return shell('rm -r $DSH_HOME/stak*')`)}`,
     )
-    const { code, trials } = await user.trial([library, wiper])
+    const { code, trials } = await user.trial([library, wiper, '--patch', 'other.yml'])
     assert.deepEqual([code, ...trials.map(({ outcome }) => outcome)], [1, 'incomplete', 'block'])
     assert.match(trials[0].gaps[0], /declares no dsh.bundle/)
     assert.match(trials[1].gaps[0], /record was removed or cut/)
