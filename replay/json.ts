@@ -76,6 +76,33 @@ export function mapStrings<T>(value: T, change: (text: string) => string, depth 
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item)])) as T
 }
 
+function noteChanges(before: unknown, after: unknown, changes: Map<unknown, unknown>): void {
+  if (typeof before !== 'object' || before === null) return void (before === after || changes.set(before, after))
+  const later = Object.values(after as object)
+  for (const [at, item] of Object.values(before).entries()) noteChanges(item, later[at], changes)
+}
+
+/** The JSON `text` of `before`, in its own layout, with the values that `after` has in the same places. */
+export function respell(text: string, before: unknown, after: unknown): string {
+  const changes = new Map<unknown, unknown>()
+  noteChanges(before, after, changes)
+  let [spelled, done, opened] = ['', 0, -1]
+  for (const { 0: token, index } of text.matchAll(/\\.|"(?:\s*:)?|-?\d[\d.eE+-]*/g)) {
+    const isQuote = token.startsWith('"')
+    const isNumber = !isQuote && opened < 0
+    if (isQuote && opened < 0) opened = index
+    else if (isQuote || isNumber) {
+      const [start, end] = [isNumber ? index : opened, index + token.length]
+      opened = -1
+      const change = token.endsWith(':') ? undefined : changes.get(JSON.parse(text.slice(start, end)))
+      if (change === undefined) continue
+      spelled += text.slice(done, start) + JSON.stringify(change)
+      done = end
+    }
+  }
+  return spelled + text.slice(done)
+}
+
 export const pointerTo = (parent: string, key: string | number): string =>
   `${parent}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`
 

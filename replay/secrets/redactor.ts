@@ -1,13 +1,15 @@
 import { isUtf8 } from 'node:buffer'
 import { attempt } from '../../evidence/disk.ts'
-import { MIN_SECRET_LENGTH } from '../../evidence/secrets/catalogue.ts'
+import { MENTION, MIN_SECRET_LENGTH } from '../../evidence/secrets/catalogue.ts'
 import { REDACTED } from '../../evidence/secrets/redact.ts'
 import { Vault } from '../../evidence/secrets/vault.ts'
+import { shellWord } from '../../evidence/text.ts'
 import { isRecord } from '../../evidence/values.ts'
-import { deeper, isExactNumber, parseExact, stringifyExact } from '../json.ts'
+import { deeper, isExactNumber, parseExact, respell, stringifyExact } from '../json.ts'
+import { fieldNames, itemNames } from './fields.ts'
 import { claimBy, isSecretUnder, SCHEME } from './names.ts'
 import { holdsPlaceholder, Placeholders } from './placeholders.ts'
-import { changeMasked, hideInText } from './spans.ts'
+import { changeMasked, hideInText, hideShapes } from './spans.ts'
 
 /** Secrets met on the way are kept in two vaults of this size, and the older is dropped, so that memory stays flat. */
 const GENERATION = 256
@@ -15,20 +17,12 @@ const GENERATION = 256
 const MIN_FOLLOWED = 8
 const MAX_FOLLOWED = 20_000
 const MIN_MASKED = 6
+const MAX_ARGUMENTS = 500
 /** The protocol's own words, which a password such as "resource" must not take with it. */
 const PROTOCOL_FIELDS = new Set(['jsonrpc', 'method', 'type'])
 
 const isBinaryField = (name: string, value: string): boolean =>
   (name === 'data' || name === 'blob') && value.length >= 64 && value.length % 4 === 0 && !/[^A-Za-z\d+/=]/.test(value)
-
-/** `--token VALUE` in a list of arguments, and `['Authorization', VALUE]`. */
-function nameInList(list: unknown[], at: number): string | undefined {
-  const before = list[at - 1]
-  if (typeof before !== 'string') return undefined
-  return /^--[\w-]+$/.test(before) || (list.length === 2 && /^(?:authorization|x-[\w-]+)$/i.test(before))
-    ? before
-    : undefined
-}
 
 /** Swaps secrets for placeholders. It follows each secret that it has met, so an echo with no name is hidden too. */
 export class Redactor {
@@ -102,43 +96,76 @@ export class Redactor {
     return this.#standIn(secret)
   }
 
-  #text(text: string): string {
+  /** JSON in a text is read as JSON, and keeps its layout. */
+  #hideIn(text: string, depth: number): string {
+    const json = /^\s*[{[]/.test(text) && MENTION.test(text) ? attempt(() => JSON.parse(text) as unknown) : undefined
+    const { hidden } = this
+    const redacted = json && attempt(() => this.#value(json, '', deeper(depth)))
+    if (!redacted) return hideInText(text, this.#hide)
+    return hideShapes(this.hidden === hidden ? text : respell(text, json, redacted), this.#hide)
+  }
+
+  #text(text: string, depth = 0): string {
     if (text.length < MIN_MASKED) return text
-    const shaped = this.#isSecondPass ? text : hideInText(text, this.#hide)
+    const shaped = this.#isSecondPass ? text : this.#hideIn(text, depth)
     let masked = shaped
     for (const vault of this.#vaults) masked = changeMasked(masked, part => vault.mask(part, REDACTED), this.#standIn)
     // A known value may have run into a name, which only now stands apart.
-    return masked === shaped ? masked : hideInText(masked, this.#hide)
+    return masked === shaped ? masked : this.#hideIn(masked, depth)
   }
 
-  #string(text: string, name: string): string {
+  #string(text: string, name: string, depth: number): string {
     if (isExactNumber(text) || (PROTOCOL_FIELDS.has(name) && /^[a-z/_]{1,40}$/.test(text))) return text
     if (claimBy(name) !== 'none') {
       const scheme = SCHEME.exec(text)?.[0] ?? ''
       const value = text.slice(scheme.length)
       if (isSecretUnder(name, value)) return scheme + this.#hide(value)
     }
-    if (!isBinaryField(name, text)) return this.#text(text)
+    if (!isBinaryField(name, text)) return this.#text(text, depth)
     // An image's base64 can spell a key's prefix by chance, and a text file's hides a real key.
     const bytes = Buffer.from(text, 'base64')
     if (!isUtf8(bytes)) return this.#vaults.some(vault => vault.scan(text).length > 0) ? this.#text(text) : text
     const decoded = bytes.toString()
-    const redacted = this.#text(decoded)
+    const redacted = this.#text(decoded, depth)
     return redacted === decoded ? text : Buffer.from(redacted).toString('base64')
   }
 
-  #value(value: unknown, name: string, depth: number): unknown {
-    if (typeof value === 'string') return this.#string(value, name)
+  /** What is a password in a command's line is one in its list of arguments. */
+  #arguments(list: unknown[]): unknown[] {
+    const isCommand = list.some(item => typeof item === 'string' && /^-[A-Za-z-]/.test(item))
+    if (!isCommand || list.length > MAX_ARGUMENTS || !list.every(item => typeof item === 'string')) return list
+    const secrets: string[] = []
+    // An option's letter stands outside the quotes of its value.
+    const words = list.map(word => word.replace(/^(-[A-Za-z]|)(.+)$/s, (_, flag, rest) => flag + shellWord(rest)))
+    hideShapes(words.join(' '), secret => (secrets.push(secret), secret))
+    return list.map((word, at) => {
+      const isValue = word.startsWith('-') || list[at - 1]?.startsWith('-')
+      const secret = isValue && secrets.find(each => word.endsWith(each))
+      return secret ? word.slice(0, -secret.length) + this.#hide(secret) : word
+    })
+  }
+
+  /** `columns` are the headings of a table that `value` is, or is a row of. */
+  #value(value: unknown, name: string, depth: number, columns?: string[]): unknown {
+    if (typeof value === 'string') return this.#string(value, name, depth)
     if (typeof value === 'number' && claimBy(name) === 'password') return this.#hide(String(value))
-    if (Array.isArray(value))
-      return value.map((item, at) => this.#value(item, nameInList(value, at) ?? name, deeper(depth)))
+    if (Array.isArray(value)) {
+      const placeOf = itemNames(value, name, columns)
+      return this.#arguments(value).map((item, at) => {
+        const place = placeOf(at)
+        return this.#value(item, place.name, deeper(depth), place.columns)
+      })
+    }
     if (!isRecord(value)) return value
-    const label = value.name ?? value.key ?? name
+    const placeOf = fieldNames(value, name)
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [
-        key.length < MIN_SECRET_LENGTH ? key : this.#text(key),
-        this.#value(item, key === 'value' && typeof label === 'string' ? label : key, deeper(depth)),
-      ]),
+      Object.entries(value).map(([key, item]) => {
+        const place = placeOf(key)
+        return [
+          key.length < MIN_SECRET_LENGTH ? key : this.#text(key, depth),
+          this.#value(item, place.name, deeper(depth), place.columns),
+        ]
+      }),
     )
   }
 }

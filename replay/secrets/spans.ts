@@ -1,29 +1,23 @@
 /**
- * Says which parts of a text are secrets. The journal's redactor proposes them. It may mask too much, as a log can
- * afford and a replay cannot, so what is plainly a word or an identifier is let through here.
+ * Says which parts of a text are secrets. Shapes are the journal's. Names are read more closely here, since a log can
+ * afford to mask too much and a replay cannot.
  */
-import { isSecretName, KEY_SHAPE } from '../../evidence/secrets/catalogue.ts'
-import { redact, REDACTED } from '../../evidence/secrets/redact.ts'
+import { KEY_SHAPE, MENTION } from '../../evidence/secrets/catalogue.ts'
+import { maskShapes, REDACTED } from '../../evidence/secrets/redact.ts'
 import { findInjections } from '../../judge/injection.ts'
-import { claimBy, isSecretUnder, RANDOM } from './names.ts'
+import { markupSecretsIn } from './markup.ts'
+import { namedSecretsIn } from './named-values.ts'
+import { isSecretUnder, RANDOM } from './names.ts'
 import { gapsBetween, holdsPlaceholder, isHiddenAlready } from './placeholders.ts'
+import { manifestSecretsIn, tableSecretsIn } from './tables.ts'
 
 export type Hide = (secret: string) => string
 
-/** Where a masked span stands. */
-interface Setting {
-  before: string
-  after: string
-}
+const MAX_PASSES = 4
+const FINDERS = [markupSecretsIn, tableSecretsIn, manifestSecretsIn, namedSecretsIn]
 
-const ASSIGNMENT = /(?<![\w.-])(([\w.-]{1,64}) {1,40}:?= (\\?["']|))([^\s"'\\,;]{1,4096})/g
-/** `options.password`, `readKey(` and `Promise<`. */
-const EXPRESSION =
-  /^(?:[A-Za-z_$]{1,40}\??\.){0,8}[A-Za-z_$]{1,40}(?:\(|<|\[(?:\]|$))|^(?:this|self|options|config|process|env|args|params|props)\.[A-Za-z_.]+$/
-/** Made of words, as `OAuth2Token` and `login.accessToken` are. */
-const IDENTIFIER = /^(?:[_$.?]{0,2}[A-Z]{0,4}[a-z]{2,16}\d?(?![a-z\d])){1,12}[)\]>}:]{0,3}$/
-const MAX_NESTING = 3
-const NAME_BEFORE = /(?<![\w.-])([\w.-]+)\\?["']?(?:=|(?: ?:)? *)$/
+/** An order to the model must not get past the lint, or a reader, by posing as a password. */
+const isOrder = (span: string): boolean => span.includes(' ') && findInjections(span).length > 0
 
 /** A URL's `user:password`, or a token in the place of either. `git@` is neither. */
 function hideLogin(login: string, hide: Hide): string {
@@ -32,39 +26,24 @@ function hideLogin(login: string, hide: Hide): string {
   return password === undefined ? shown : `${shown}:${isHiddenAlready(password) ? password : hide(password)}`
 }
 
-/** Servers return much source code, where a secret's name is followed by a type or a variable. */
-function isCode(name: string, value: string, { before, after }: Setting): boolean {
-  if (value === name || EXPRESSION.test(value)) return true
-  const isInList = before.endsWith(': ') && (/^(?:[,;)}]| [|=}])/.test(after) || /[\]>:]$/.test(value))
-  return isInList && claimBy(name) !== 'password' && IDENTIFIER.test(value)
-}
-
-/** Hides a span, or the part of it that is secret, and keeps its quotes and a full stop. */
-function hideSpan(span: string, { before, after }: Setting, hide: Hide, depth: number): string {
-  // An order to the model must not get past the lint, or a reader, by posing as a password.
-  if (span.includes(' ') && findInjections(span).length > 0)
-    return span.replace(/\S+/g, word => hideInText(word, hide, depth + 1))
+function hideShape(span: string, before: string, hide: Hide): string {
+  if (isOrder(span)) return span.replace(/\S+/g, word => hideInText(word, hide))
   if (span.startsWith('-----BEGIN')) return hide(span)
   if (before.endsWith('://')) return hideLogin(span, hide)
-  const open = /^ *(?:\\?["'])?/.exec(span)?.[0] ?? ''
-  const isQuoted = open.trim() !== ''
-  const close = (isQuoted ? /\\?["']$/ : /[.\\)}]{1,4}$/).exec(span.slice(open.length).slice(-4))?.[0] ?? ''
-  const value = span.slice(open.length, span.length - close.length)
-  if (isHiddenAlready(value) || (depth >= MAX_NESTING && holdsPlaceholder(value))) return span
-  const name = /(?:Bearer|Basic) $/i.test(before) ? 'token' : (NAME_BEFORE.exec(before)?.[1] ?? '')
-  const isSecretHere = isSecretName(name)
-    ? isSecretUnder(name, value) && (isQuoted || !isCode(name, value, { before, after: close + after }))
-    : !holdsPlaceholder(value)
-  // What is no secret itself may hold one, as `key=db://me:PASSWORD@host` does.
-  const isHidden = isSecretHere || KEY_SHAPE.exec(value)?.[0] === value || depth >= MAX_NESTING
-  return open + (isHidden ? hide(value) : hideInText(value, hide, depth + 1)) + close
+  if (holdsPlaceholder(span)) return span
+  // A full stop after it is the sentence's.
+  const value = KEY_SHAPE.exec(span)?.[0] === span ? span.replace(/\.{1,4}$/, '') : span
+  const isProse =
+    /(?:Bearer|Basic) $/i.test(before.slice(-7)) &&
+    (/^[a-z]+[/-][a-z]+\.?$/.test(span) || !isSecretUnder('token', span))
+  return isProse ? span : hide(value) + span.slice(value.length)
 }
 
 /** Lays what `mask` makes of a text over that text, and lets `change` rewrite each masked span. */
 export function changeMasked(
   text: string,
   mask: (text: string) => string,
-  change: (span: string, setting: Setting) => string,
+  change: (span: string, before: string) => string,
 ): string {
   // The text's own marks could not be told from the new ones.
   if (text.includes(REDACTED))
@@ -76,20 +55,28 @@ export function changeMasked(
   const parts = masked === text ? [] : masked.split(REDACTED)
   const spans = parts.length > 0 ? gapsBetween(parts, text) : undefined
   if (!spans) return masked
-  const changed = spans.map((span, at) => change(span, { before: parts[at]!.slice(-80), after: parts[at + 1]! }))
+  const changed = spans.map((span, at) => change(span, parts[at]!))
   return parts.map((part, at) => part + (changed[at] ?? '')).join('')
 }
 
-/** `name = value` with spaces, as in settings files. Unquoted, it is more often code, so the value has to look random. */
-function hideAssigned(text: string, hide: Hide): string {
-  if (!text.includes('= ')) return text
-  return text.replace(ASSIGNMENT, (whole, lead: string, name: string, quote: string, value: string) =>
-    (quote || RANDOM.test(value)) && isSecretUnder(name, value) ? lead + hide(value) : whole,
-  )
+export const hideShapes = (text: string, hide: Hide): string =>
+  changeMasked(text, maskShapes, (span, before) => hideShape(span, before, hide))
+
+function hideNamed(text: string, hide: Hide): string {
+  if (!MENTION.test(text)) return text
+  let hidden = ''
+  let done = 0
+  for (const { start, value } of FINDERS.flatMap(find => find(text)).sort((a, b) => a.start - b.start)) {
+    if (start < done || isOrder(value)) continue
+    hidden += text.slice(done, start) + hide(value)
+    done = start + value.length
+  }
+  return hidden + text.slice(done)
 }
 
-/** Hides what is a secret by its shape, or by the name before it. */
-export function hideInText(text: string, hide: Hide, depth = 0): string {
-  const masked = changeMasked(text, redact, (span, setting) => hideSpan(span, setting, hide, depth))
-  return hideAssigned(masked, hide)
+/** Hides what is a secret by its shape, or by a name. Each one hidden can set another apart. */
+export function hideInText(text: string, hide: Hide): string {
+  for (let pass = 0, before; pass < MAX_PASSES && text !== before; pass++)
+    text = hideShapes(hideNamed((before = text), hide), hide)
+  return text
 }
