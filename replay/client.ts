@@ -4,6 +4,8 @@ import { dig, isRecord } from '../evidence/values.ts'
 import { PACKAGE_NAME, UserError } from '../evidence/words.ts'
 import manifest from '../package.json' with { type: 'json' }
 import {
+  cancellation,
+  DISCOVER,
   ERROR_CODES,
   failure,
   INITIALIZED,
@@ -15,6 +17,7 @@ import {
   type Request,
   success,
 } from './rpc.ts'
+import { metaFor } from './stateless.ts'
 import { HttpLink } from './transport/http-link.ts'
 import { type Link, type LinkEvents, stdioLink, type Target } from './transport/link.ts'
 import { within } from '../evidence/waiting.ts'
@@ -49,6 +52,8 @@ export class Client {
   #link: Link | undefined
   #ended: string | undefined
   #nextId = 0
+  /** What each request says of us, if the server has no handshake. */
+  #meta: object | undefined
 
   /** Really starts, or contacts, the server. */
   static async connect(target: Target, options: ClientOptions): Promise<Client> {
@@ -80,18 +85,30 @@ export class Client {
     let answer: Message | undefined
     if (this.#ended === undefined) {
       const answered = new Promise(resolve => this.#waiting.set(id, message => resolve((answer = message))))
-      this.send({ jsonrpc: '2.0', id, method, params })
+      this.send({
+        jsonrpc: '2.0',
+        id,
+        method,
+        params: this.#meta ? { _meta: this.#meta, ...(params as object) } : params,
+      })
       onSent?.(id)
       await within(this.#options.timeoutMs, answered)
       this.#waiting.delete(id)
     }
     if (answer) return answer
+    if (this.#ended === undefined && method !== 'initialize') this.send(cancellation(id, 'Timed out'))
     throw new NoAnswer(`${method} got no answer: ${this.#ended ?? `${this.#options.timeoutMs / 1000} s went by`}`)
   }
 
-  /** Gives the server's result. @throws UserError if it refuses. */
+  /** Gives the server's result. One that refuses our own greeting may be stateless. @throws UserError if it refuses. */
   async handshake(params: unknown = GREETING): Promise<Record<string, unknown>> {
-    const result = resultOf('initialize', await this.request('initialize', params))
+    const answer = await this.request('initialize', params)
+    if (answer.error != null && params === GREETING) {
+      this.#meta = metaFor(GREETING.clientInfo)
+      const { result: found } = await this.request(DISCOVER).catch((): Message => ({}))
+      if (isRecord(found)) return found
+    }
+    const result = resultOf('initialize', answer)
     this.send({ jsonrpc: '2.0', method: INITIALIZED })
     return result
   }

@@ -19,10 +19,12 @@ export type Request = Notice & { id: Id }
 export type Send = (message: Message) => void
 
 export const MAX_FRAME_BYTES = 128 * 1024 * 1024
-export const CANCELLED = 'notifications/cancelled'
+const CANCELLED = 'notifications/cancelled'
+export const DISCOVER = 'server/discover'
 export const INITIALIZED = 'notifications/initialized'
 export const PROGRESS = 'notifications/progress'
-export const ERROR_CODES = { parse: -32700, noMethod: -32601, internal: -32603, miss: -32090 } as const
+/** MCP keeps the codes from -32000 to -32099 for itself, so a miss lies outside them. */
+export const ERROR_CODES = { parse: -32700, invalid: -32600, noMethod: -32601, internal: -32603, miss: -31090 } as const
 
 export const isId = (value: unknown): value is Id => typeof value === 'string' || typeof value === 'number'
 
@@ -48,6 +50,12 @@ export const progressTokenOf = ({ params }: Message): unknown => dig(params, '_m
 export const cancelledBy = ({ method, params }: Message): unknown =>
   method === CANCELLED ? dig(params, 'requestId') : undefined
 
+export const cancellation = (requestId: unknown, reason?: unknown): Notice => ({
+  jsonrpc: '2.0',
+  method: CANCELLED,
+  params: { requestId, reason },
+})
+
 /** The tool or prompt that a request names. */
 export function nameIn({ method, params }: Message): string | undefined {
   const name = method === 'tools/call' || method === 'prompts/get' ? dig(params, 'name') : undefined
@@ -65,7 +73,13 @@ export function failure(id: Id | null, code: number, message: string, data?: unk
   return { jsonrpc: '2.0', id, error: { code, message, data } }
 }
 
+/** The answer to a text that holds no message. */
+export function refusalOf(text: string | undefined): Message {
+  const isJson = attempt(() => JSON.parse(text ?? '') as unknown) !== undefined
+  return failure(null, ERROR_CODES[isJson ? 'invalid' : 'parse'], 'That is not a JSON-RPC message of at most 128 MiB.')
+}
+
 /** A protocol error, or a tool's own. */
 export const isFailure = ({ error, result }: Message): boolean => error != null || dig(result, 'isError') === true
 
-export const isHandshake = (method: string): boolean => method === 'initialize' || method === 'server/discover'
+export const isHandshake = (method: string): boolean => method === 'initialize' || method === DISCOVER

@@ -6,7 +6,7 @@ import { recordBridged, recordProcess } from '../../replay/record/stdio.ts'
 import type { Target } from '../../replay/transport/link.ts'
 import type { ReceiptOptions, TargetOptions } from './options.ts'
 import { checkRecordingAllowed, overHttp, overStdio, receiptsFor } from './serving.ts'
-import { announce, liveServerOf, type Operands } from './target.ts'
+import { announce, liveServerOf, logOf, type Operands } from './target.ts'
 import { EXIT, say } from './terminal.ts'
 
 interface Options extends TargetOptions, ReceiptOptions {
@@ -16,7 +16,8 @@ interface Options extends TargetOptions, ReceiptOptions {
 }
 
 async function relay(target: Target, writer: CassetteWriter, port: number | undefined): Promise<number> {
-  if ('command' in target) return overStdio(client => recordProcess(target.command, writer, client))
+  if ('command' in target)
+    return overStdio(client => recordProcess(target.command, writer, client, logOf(writer.redactor)))
   if (port === undefined) await overStdio(client => recordBridged(target, writer, client))
   else await overHttp(port, recordingProxy(target, writer))
   return EXIT.passed

@@ -1,5 +1,6 @@
 /** The live server that a command names. A cassette's own `command` is never run: a cassette may come from anyone. */
 import { validateHeaderName, validateHeaderValue } from 'node:http'
+import { stripVTControlCharacters } from 'node:util'
 import { attempt } from '../../evidence/disk.ts'
 import { MIN_SECRET_LENGTH } from '../../evidence/secrets/catalogue.ts'
 import { shellWord } from '../../evidence/text.ts'
@@ -75,8 +76,8 @@ export function announce({ origin }: LiveServer, redactor: Redactor, consequence
   say(`this really ${command ? `runs ${command.map(shellWord).join(' ')}` : `contacts ${url}`}${consequence}`)
 }
 
-/** A server's standard error, a line at a time. */
+/** A server's standard error, a line at a time and without its colours. Clients keep it in their logs. */
 export const logOf =
   (redactor: Redactor) =>
   (line: string): void =>
-    say(`server: ${redactor.redactLine(line.trimEnd())}`)
+    say(`server: ${redactor.redactLine(stripVTControlCharacters(line).trimEnd().replaceAll('\t', '  '))}`)

@@ -1,6 +1,16 @@
 /** Groups a cassette's frames: each of the client's messages, with what the server did about it. */
 import { dig } from '../../evidence/values.ts'
-import { cancelledBy, isNotice, isRequest, type Message, type Notice, PROGRESS, progressTokenOf } from '../rpc.ts'
+import {
+  cancelledBy,
+  ERROR_CODES,
+  isNotice,
+  isRequest,
+  type Message,
+  type Notice,
+  PROGRESS,
+  progressTokenOf,
+} from '../rpc.ts'
+import { subscriptionOf } from '../stateless.ts'
 import type { Entry, Problem } from './format.ts'
 
 /** The cassette that is being read. */
@@ -99,7 +109,7 @@ export class Conversation {
     if (token !== undefined) this.#byProgressToken.set(token, exchange)
   }
 
-  #answer({ id }: Message, { status = 0 }: Entry, line: number): void {
+  #answer({ id, error }: Message, { status = 0 }: Entry, line: number): void {
     const exchange = this.#open.get(id)
     if (!exchange) {
       this.#source.problems.push({
@@ -114,13 +124,18 @@ export class Conversation {
     // A push would reserve room for sixteen more.
     exchange.steps = exchange.steps.concat(line)
     exchange.answer = line
-    exchange.turnedAway = TURNED_AWAY.has(status)
+    // A stateless server gives 404 for a method that it lacks, which is an answer.
+    exchange.turnedAway = TURNED_AWAY.has(status) && dig(error, 'code') !== ERROR_CODES.noMethod
     if (exchange.method !== 'ping') this.#latest = exchange
   }
 
   /** Stdio does not say why a server speaks. The newest running tool call is the likeliest cause, then the last event. */
-  #causeOf({ method, params }: Notice, { during }: Entry): Exchange | undefined {
-    const named = method === PROGRESS ? this.#byProgressToken.get(dig(params, 'progressToken')) : this.#open.get(during)
+  #causeOf(notice: Notice, { during }: Entry): Exchange | undefined {
+    const { method, params } = notice
+    const named =
+      method === PROGRESS
+        ? this.#byProgressToken.get(dig(params, 'progressToken'))
+        : this.#open.get(subscriptionOf(notice) ?? during)
     if (named) return named
     for (let call = this.#calls.at(-1); call && !call.isUnanswered; call = this.#calls.at(-1)) this.#calls.pop()
     return this.#calls.at(-1) ?? this.#latest

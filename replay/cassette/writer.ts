@@ -1,8 +1,8 @@
 import { closeSync, lstatSync, openSync, renameSync, rmSync, statSync } from 'node:fs'
-import { realPathOf, writeAll } from '../../evidence/disk.ts'
+import { attempt, realPathOf, writeAll } from '../../evidence/disk.ts'
 import { messageOf, UserError } from '../../evidence/words.ts'
 import { stringifyExact } from '../json.ts'
-import { MAX_FRAME_BYTES, type Message, messagesIn } from '../rpc.ts'
+import { DISCOVER, MAX_FRAME_BYTES, type Message, messagesIn } from '../rpc.ts'
 import { newSalt } from '../secrets/placeholders.ts'
 import { Redactor } from '../secrets/redactor.ts'
 import {
@@ -31,6 +31,14 @@ export interface WriterOptions {
   onFailure(reason: string): void
 }
 
+const MAX_PROBE_BYTES = 1024 * 1024
+
+/** A client may start a stdio server once just to ask for its revision, and then again for the session. */
+function holdsOnlyProbe(path: string): boolean {
+  const exchanges = statSync(path).size < MAX_PROBE_BYTES ? attempt(() => new Cassette(path).exchanges) : undefined
+  return exchanges?.length === 1 && exchanges[0]?.method === DISCOVER
+}
+
 /** Writes each frame as it passes, redacted, and keeps none. */
 export class CassetteWriter {
   readonly redactor: Redactor
@@ -50,12 +58,13 @@ export class CassetteWriter {
 
   /** @throws UserError, with nothing changed, if the path is taken. */
   constructor(path: string, options: WriterOptions) {
-    const { existing, origin, secrets } = options
+    const { origin, secrets } = options
     const exists = lstatSync(path, { throwIfNoEntry: false }) !== undefined
     if (exists && !statSync(path, { throwIfNoEntry: false })?.isFile())
       throw new UserError(`${path} is not a regular file.`)
     // An empty file, as `mktemp` leaves one, holds nothing to lose.
     const isTaken = exists && statSync(path).size > 0
+    const existing = isTaken && holdsOnlyProbe(path) ? 'append' : options.existing
     if (isTaken && existing === 'refuse') throw new UserError(`${path} exists. Add --append or --overwrite.`)
     makeRoomFor(path)
     this.#options = options

@@ -3,7 +3,8 @@ import { dig } from '../../evidence/values.ts'
 import { messageOf } from '../../evidence/words.ts'
 import type { CassetteWriter } from '../cassette/writer.ts'
 import { Client } from '../client.ts'
-import { CANCELLED, cancelledBy, ERROR_CODES, failure, type Notice, type Request, type Send } from '../rpc.ts'
+import { cancellation, cancelledBy, ERROR_CODES, failure, type Notice, type Request, type Send } from '../rpc.ts'
+import { revisionOf } from '../stateless.ts'
 import { FIRST_ANSWER_MS, NEXT_ANSWER_MS } from '../patience.ts'
 import { within } from '../../evidence/waiting.ts'
 import type { Fallback } from './player.ts'
@@ -39,18 +40,13 @@ export class Passthrough implements Fallback {
   observe(message: Notice): void {
     if (message.method === 'initialize') this.#greeting = message.params
     const requestId = this.#liveIds.get(cancelledBy(message))
-    if (requestId !== undefined)
-      this.#client?.send({
-        jsonrpc: '2.0',
-        method: CANCELLED,
-        params: { requestId, reason: dig(message.params, 'reason') },
-      })
+    if (requestId !== undefined) this.#client?.send(cancellation(requestId, dig(message.params, 'reason')))
   }
 
   async answer(request: Request, send: Send): Promise<void> {
     const { id, method, params } = request
     try {
-      const result = await (this.#handshake ??= this.#start())
+      const result = await (this.#handshake ??= this.#start(request))
       if (method === 'initialize') return send({ jsonrpc: '2.0', id, result })
       const answer = await this.#client!.request(method, params, liveId => {
         this.#liveIds.set(id, liveId)
@@ -72,7 +68,7 @@ export class Passthrough implements Fallback {
     this.#writer?.close()
   }
 
-  async #start(): Promise<unknown> {
+  async #start(first: Request): Promise<unknown> {
     const { command, openWriter, onLog } = this.#options
     const writer = (this.#writer = openWriter())
     this.#client = await Client.connect(
@@ -87,6 +83,6 @@ export class Passthrough implements Fallback {
           typeof frame === 'string' ? writer.text(from, frame) : (this.#lastLine = writer.frame(from, frame)),
       },
     )
-    return this.#client.handshake(this.#greeting)
+    return revisionOf(first) ? undefined : this.#client.handshake(this.#greeting)
   }
 }

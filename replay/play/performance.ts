@@ -5,6 +5,7 @@ import { differences, firstOf, type IgnoredPaths } from '../differences.ts'
 import { mapStrings } from '../json.ts'
 import { isRequest, type Message, nameIn, type Notice, PROGRESS, progressTokenOf, type Send, titleOf } from '../rpc.ts'
 import type { Placeholders } from '../secrets/placeholders.ts'
+import { inSubscription } from '../stateless.ts'
 import { within } from '../../evidence/waiting.ts'
 import { MAX_PATHS } from './call.ts'
 import type { Miss } from './miss.ts'
@@ -88,7 +89,8 @@ export class Performance {
       const pause = Math.max(recordedPause, recorded.method === undefined ? leastPause : 0)
       if (pause >= 1) await this.pause(pause)
       if (this.#isWithdrawn) break
-      const frame = restoreSecrets ? mapStrings(recorded, text => placeholders.restore(text)) : recorded
+      const restored = restoreSecrets ? mapStrings(recorded, text => placeholders.restore(text)) : recorded
+      const frame = inSubscription(restored, this.#request.id)
       if (isRequest(frame)) {
         const reply = this.#questions.ask(frame, send)
         if (!INCIDENTAL.has(frame.method)) this.#replies.set(frame.id, reply)

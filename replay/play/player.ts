@@ -109,7 +109,9 @@ export class Player {
       onHit(request, found)
       const miss = await performance.play(found.exchange, channel.send)
       if (miss) this.#report(request, miss, channel.send)
-    } else if (this.fallback && found.reason !== 'cursor-loop') await this.fallback.answer(request, channel.send)
+    } else if (shelf.isOtherHandshake(request))
+      channel.send(failure(request.id, ERROR_CODES.noMethod, 'Method not found'))
+    else if (this.fallback && found.reason !== 'cursor-loop') await this.fallback.answer(request, channel.send)
     else this.#report(request, found, channel.send)
   }
 

@@ -4,14 +4,14 @@ import type { ServerResponse } from 'node:http'
 import { LRUCache } from 'lru-cache'
 import { stringifyExact } from '../json.ts'
 import type { StdioClient } from '../record/stdio.ts'
-import { ERROR_CODES, failure, isNotice, isRequest, type Message, messagesIn, parseFrame, type Send } from '../rpc.ts'
+import { isNotice, isRequest, type Message, messagesIn, parseFrame, refusalOf, type Send } from '../rpc.ts'
+import { revisionOf } from '../stateless.ts'
 import { lines, tap } from '../transport/framing.ts'
 import { SESSION_HEADER } from '../transport/http-link.ts'
 import { type Handler, refuse } from '../transport/listener.ts'
 import { type Channel, type Fallback, type Playback, Player } from './player.ts'
 import type { Questions } from './questions.ts'
 
-const NOT_JSON_RPC = 'That is not a JSON-RPC message of at most 128 MiB.'
 const MAX_SESSIONS = 1000
 const MAX_WAITING = 10_000
 
@@ -37,7 +37,7 @@ export async function serveStdio(
   function receive(text: string | undefined): void {
     if (text?.trim() === '' || input.destroyed) return
     const frame = parseFrame(text ?? '')
-    if (!frame) return write(failure(null, ERROR_CODES.parse, NOT_JSON_RPC))
+    if (!frame) return write(refusalOf(text))
     const work = Array.isArray(frame) ? receiveBatch(frame) : player.receive(frame, channel)
     running.add(work)
     void work.then(() => running.delete(work))
@@ -110,11 +110,15 @@ export function replayService(playback: Playback): { handle: Handler; stop(): vo
     if (method === 'DELETE' && sessions.delete(id ?? '')) return void response.end()
     if (method !== 'POST') return refuse(response, 405, 'Use POST, GET or DELETE.')
     const messages = messagesIn(body.toString())
-    if (messages.length === 0) return refuse(response, 400, NOT_JSON_RPC)
+    if (messages.length === 0) return refuse(response, 400, refusalOf(body.toString()))
     if (messages[0]?.method === 'initialize') {
       const created = randomUUID()
       sessions.set(created, (session = new Session(playback)))
       response.setHeader(SESSION_HEADER, created)
+    } else if (messages.some(revisionOf)) {
+      // A stateless request is a session by itself, and closing its stream withdraws it.
+      const single = (session = new Session(playback))
+      response.on('close', () => single.end())
     }
     return session.post(messages, response)
   }

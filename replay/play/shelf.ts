@@ -1,7 +1,7 @@
 import { dig } from '../../evidence/values.ts'
 import type { Exchange } from '../cassette/exchanges.ts'
 import { mapStrings } from '../json.ts'
-import { type Notice, titleOf } from '../rpc.ts'
+import { DISCOVER, isHandshake, type Notice, titleOf } from '../rpc.ts'
 import { Redactor } from '../secrets/redactor.ts'
 import { type Call, isRepeatable, pathsBetween } from './call.ts'
 import type { Catalogue, Repeats } from './catalogue.ts'
@@ -51,6 +51,12 @@ export class Shelf {
     const { recordings } = usedUp[0]
     if (!refusal) return this.#give(request, ...usedUp)
     return { ...this.#missAt(recordings.at(-1)!, call.title), reason: refusal, recorded: recordings.length }
+  }
+
+  /** A client may try both kinds of handshake. The kind that the recorded server did not use is refused, and is no miss. */
+  isOtherHandshake({ method }: Notice): boolean {
+    const has = (title: string): boolean => this.#catalogue.withTitle(title).length > 0
+    return isHandshake(method) && !has(method) && has(method === DISCOVER ? 'initialize' : DISCOVER)
   }
 
   /** The requests that were never asked for, other than those which a client may leave out. */

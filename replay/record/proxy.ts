@@ -4,8 +4,9 @@ import { pipeline } from 'node:stream'
 import { LRUCache } from 'lru-cache'
 import type { Route } from '../cassette/format.ts'
 import type { CassetteWriter } from '../cassette/writer.ts'
-import { type Id, isNotice, isRequest } from '../rpc.ts'
+import { cancellation, type Id, isNotice, isRequest } from '../rpc.ts'
 import { secretsOfHeaders } from '../secrets/known.ts'
+import { revisionOf } from '../stateless.ts'
 import { bodyFrames, tap } from '../transport/framing.ts'
 import { httpFailure, requestTo, SESSION_HEADER, unreachable } from '../transport/http-link.ts'
 import type { HttpTarget } from '../transport/link.ts'
@@ -58,17 +59,21 @@ export function recordingProxy(target: HttpTarget, writer: CassetteWriter): Hand
 
     learn(request.headers)
     const session = sessionOf(request)
-    const asked = writer
-      .text('client', body.toString(), { session })
-      .filter(isRequest)
-      .map(({ id }) => id)
-    response.on('close', () => response.writableFinished || upstream.destroy())
+    const requests = writer.text('client', body.toString(), { session }).filter(isRequest)
+    const open = new Set(requests.map(({ id }) => id))
+    response.on('close', () => {
+      if (response.writableFinished) return
+      // Closing its stream is how a stateless request is withdrawn.
+      if (!upstream.destroyed && requests.some(revisionOf))
+        for (const id of open) writer.frame('client', cancellation(id), { session })
+      upstream.destroy()
+    })
     upstream.on('error', error => refuse(response, 502, unreachable(error)))
     upstream.on('response', answer => {
       response.writeHead(answer.statusCode ?? 502, passedOn(answer.headers)).flushHeaders()
       // A break on either side ends the other, which is all there is to do about it.
       pipeline(answer, response, () => {})
-      void record(answer, new Set(asked), { session: sessionOf(answer, session), during: asked[0] ?? null })
+      void record(answer, open, { session: sessionOf(answer, session), during: requests[0]?.id ?? null })
     })
   }
 }

@@ -58,8 +58,9 @@ export async function recordProcess(
   command: readonly string[],
   writer: CassetteWriter,
   { input, output, gone }: StdioClient,
+  onLog: (line: string) => void,
 ): Promise<number> {
-  const server = await ServerProcess.start(command, 'inherit')
+  const server = await ServerProcess.start(command, onLog)
   const outstanding = new Outstanding()
   input.pipe(new PassThrough({ highWaterMark: INPUT_AHEAD })).pipe(server.input)
   server.output.pipe(output, { end: false })

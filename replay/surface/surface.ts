@@ -9,7 +9,8 @@ import { isRepeatable } from '../play/call.ts'
 import { Catalogue } from '../play/catalogue.ts'
 import { explainMiss } from '../play/miss.ts'
 import { Shelf } from '../play/shelf.ts'
-import { ERROR_CODES, failure, type Message } from '../rpc.ts'
+import { DISCOVER, ERROR_CODES, failure, type Message } from '../rpc.ts'
+import { serverInfoIn } from '../stateless.ts'
 
 export type Item = Record<string, unknown>
 
@@ -31,15 +32,19 @@ const MAX_ITEMS = 100_000
 async function listAll(ask: Ask, method: string, field: string, mayLack: boolean): Promise<Item[]> {
   const items: Item[] = []
   const seen = new Set<string>()
+  let firstPage: string | undefined
   for (let cursor: unknown; ;) {
     const answer = await ask(method, cursor === undefined ? undefined : { cursor })
     if (mayLack && cursor === undefined && dig(answer.error, 'code') === ERROR_CODES.noMethod) return items
+    // An empty cursor is a cursor, but many servers mean the end by it, and then refuse it or start again.
+    if (cursor === '' && (answer.error != null || canonical(dig(answer.result, field)) === firstPage)) return items
     const { [field]: page, nextCursor } = resultOf(method, answer)
     if (!Array.isArray(page)) throw new UserError(`${method} failed: its result has no list "${field}"`)
     if (items.length + page.length > MAX_ITEMS || seen.size === MAX_PAGES)
       throw new UserError(`${method} goes past the limit of ${MAX_PAGES} pages or ${MAX_ITEMS} entries`)
     for (const item of page) items.push(isRecord(item) ? item : {})
-    if (nextCursor == null || nextCursor === '') return items
+    if (nextCursor == null || (nextCursor === '' && cursor === '')) return items
+    firstPage ??= canonical(page)
     if (seen.has(canonical(nextCursor)))
       throw new UserError(`${method} repeats a cursor on page ${seen.size + 1}, so the list would never end`)
     seen.add(canonical((cursor = nextCursor)))
@@ -47,11 +52,11 @@ async function listAll(ask: Ask, method: string, field: string, mayLack: boolean
 }
 
 async function surfaceBy(ask: Ask, greeting: Item, toolsOnly: boolean): Promise<Surface> {
-  const { capabilities, serverInfo: server, instructions } = greeting
+  const { capabilities, instructions } = greeting
   const optional = async (capability: string, method: string, field: string): Promise<Item[]> =>
     !toolsOnly && dig(capabilities, capability) ? listAll(ask, method, field, true) : []
   return {
-    server,
+    server: serverInfoIn(greeting),
     instructions,
     // DSH lists tools whether or not the server has declared any.
     tools: await listAll(ask, 'tools/list', 'tools', !dig(capabilities, 'tools')),
@@ -76,6 +81,6 @@ export async function recordedSurface(cassette: Cassette, toolsOnly: boolean): P
     const answer = 'exchange' in found ? cassette.answerOf(found.exchange) : undefined
     return answer ?? failure(0, ERROR_CODES.noMethod, 'reason' in found ? explainMiss(found) : 'It was withdrawn.')
   }
-  const { result } = await ask('initialize')
+  const result = (await ask('initialize')).result ?? (await ask(DISCOVER)).result
   return surfaceBy(ask, isRecord(result) ? result : { capabilities: { tools: {} } }, toolsOnly)
 }

@@ -6,9 +6,11 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { dig } from '../../evidence/values.ts'
 import { messageOf } from '../../evidence/words.ts'
 import { stringifyExact } from '../json.ts'
-import { ERROR_CODES, failure, type Id, INITIALIZED, isRequest, type Message, messagesIn } from '../rpc.ts'
+import { cancelledBy, ERROR_CODES, failure, type Id, INITIALIZED, isRequest, type Message, messagesIn } from '../rpc.ts'
+import { revisionOf } from '../stateless.ts'
 import { bodyFrames, type StreamPosition, tap } from './framing.ts'
 import type { HttpTarget, Link, LinkEvents } from './link.ts'
+import { Mirror } from './mirror.ts'
 import { within } from '../../evidence/waiting.ts'
 
 export const SESSION_HEADER = 'mcp-session-id'
@@ -33,6 +35,9 @@ export class HttpLink implements Link {
   readonly #events: Pick<LinkEvents, 'onText'>
   readonly #closing = new AbortController()
   readonly #open = new Set<ClientRequest>()
+  readonly #mirror = new Mirror()
+  /** The running stateless requests. One is withdrawn by closing its stream. */
+  readonly #stateless = new Map<unknown, AbortController>()
   /** The handshake and notifications must land before what follows them, and each travels on its own. */
   #turn: Promise<unknown> = Promise.resolve()
 
@@ -43,7 +48,12 @@ export class HttpLink implements Link {
   }
 
   send(message: Message): void {
-    const sent = this.#turn.then(() => this.#post(message))
+    const withdrawn = this.#stateless.get(cancelledBy(message))
+    if (withdrawn) return withdrawn.abort()
+    const withdrawal = revisionOf(message) ? new AbortController() : undefined
+    if (withdrawal) this.#stateless.set(message.id, withdrawal)
+    const sent = this.#turn.then(() => this.#post(message, withdrawal?.signal))
+    if (withdrawal) void sent.then(() => this.#stateless.delete(message.id))
     if (!isRequest(message) || message.method === 'initialize') this.#turn = sent
   }
 
@@ -63,20 +73,27 @@ export class HttpLink implements Link {
     for (const request of this.#open) request.destroy()
   }
 
-  async #fetch(method: string, headers?: OutgoingHttpHeaders, body?: string): Promise<IncomingMessage> {
-    const request = requestTo(this.#url, { method, headers: { ...this.#headers, ...headers } })
+  async #fetch(
+    method: string,
+    headers?: OutgoingHttpHeaders,
+    body?: string,
+    signal?: AbortSignal,
+  ): Promise<IncomingMessage> {
+    const request = requestTo(this.#url, { method, signal, headers: { ...this.#headers, ...headers } })
     this.#open.add(request)
     request.on('close', () => this.#open.delete(request)).on('error', () => {})
     return ((await once(request.end(body), 'response')) as [IncomingMessage])[0]
   }
 
-  async #post(message: Message): Promise<void> {
+  async #post(message: Message, withdrawn?: AbortSignal): Promise<void> {
     const id = isRequest(message) ? message.id : undefined
     const fail = (error: Message, status?: number): void => {
-      if (id !== undefined && !this.#closing.signal.aborted) this.#events.onText(stringifyExact(error), { status })
+      if (id !== undefined && !this.#closing.signal.aborted && !withdrawn?.aborted)
+        this.#events.onText(stringifyExact(error), { status })
     }
     try {
-      const response = await this.#fetch('POST', { 'content-type': 'application/json' }, stringifyExact(message))
+      const sent = { 'content-type': 'application/json', ...this.#mirror.headersFor(message) }
+      const response = await this.#fetch('POST', sent, stringifyExact(message), withdrawn)
       const { statusCode = 0, headers } = response
       if (headers[SESSION_HEADER]) this.#headers[SESSION_HEADER] = headers[SESSION_HEADER]
       if (id === undefined) {
@@ -104,6 +121,7 @@ export class HttpLink implements Link {
       const answer = messagesIn(text ?? '').find(({ id, method }) => during !== null && id === during && !method)
       const version = dig(answer?.result, 'protocolVersion')
       if (typeof version === 'string' && /^[\w.-]+$/.test(version)) this.#headers['mcp-protocol-version'] ??= version
+      if (answer) this.#mirror.learn(answer)
       isAnswered ||= answer !== undefined
       if (answer || (response.statusCode ?? 0) < 300) this.#events.onText(text, { during })
     }

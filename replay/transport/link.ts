@@ -27,13 +27,8 @@ export interface LinkEvents {
 }
 
 export async function stdioLink(command: readonly string[], events: LinkEvents): Promise<Link> {
-  const server = await ServerProcess.start(command, 'pipe')
+  const server = await ServerProcess.start(command, events.onLog)
   void tap(server.output, lines(events.onText))
-  if (server.errors)
-    void tap(
-      server.errors,
-      lines(line => events.onLog(line ?? '')),
-    )
   void server.exited.then(async code => {
     await server.stop()
     events.onEnd(`the server exited with code ${code}`)

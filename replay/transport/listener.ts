@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import { dig } from '../../evidence/values.ts'
 import { UserError } from '../../evidence/words.ts'
-import { ERROR_CODES, failure, MAX_FRAME_BYTES } from '../rpc.ts'
+import { ERROR_CODES, failure, MAX_FRAME_BYTES, type Message } from '../rpc.ts'
 
 export type Handler = (request: IncomingMessage, body: Buffer, response: ServerResponse) => void | Promise<void>
 
@@ -15,10 +15,10 @@ export interface Listener {
 const LOOPBACK = /^(?:https?:\/\/)?(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i
 const ENDPOINT = /^\/mcp\/?(?:\?|$)/
 
-export function refuse(response: ServerResponse, status: number, reason: string): void {
+export function refuse(response: ServerResponse, status: number, reason: string | Message): void {
   if (response.headersSent) return void response.destroy()
   response.writeHead(status, { 'content-type': 'application/json' })
-  response.end(JSON.stringify(failure(null, status === 400 ? ERROR_CODES.parse : ERROR_CODES.internal, reason)))
+  response.end(JSON.stringify(typeof reason === 'string' ? failure(null, ERROR_CODES.internal, reason) : reason))
 }
 
 async function admit(request: IncomingMessage, response: ServerResponse, handle: Handler): Promise<void> {

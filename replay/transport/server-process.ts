@@ -6,6 +6,7 @@ import { attempt } from '../../evidence/disk.ts'
 import { dig } from '../../evidence/values.ts'
 import { UserError } from '../../evidence/words.ts'
 import { within } from '../../evidence/waiting.ts'
+import { lines, tap } from './framing.ts'
 
 const IS_WINDOWS = process.platform === 'win32'
 /** For each step of a stop. Together they stay under the two seconds after which the SDK's client loses patience. */
@@ -17,8 +18,7 @@ const WATCHDOG = 'read _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-
 export class ServerProcess {
   readonly input: Writable
   readonly output: Readable
-  /** Only with `errors: 'pipe'`. */
-  readonly errors: Readable | null
+  readonly #errors: Readable
   /** Its exit code: 0 if we had to end it, and 1 after a signal from elsewhere. */
   readonly exited: Promise<number>
   readonly #pid: number
@@ -27,21 +27,28 @@ export class ServerProcess {
   #isSignalled = false
   #stopped: Promise<void> | undefined
 
-  /** @throws UserError if the program cannot be started. */
-  static async start([command = '', ...args]: readonly string[], errors: 'inherit' | 'pipe'): Promise<ServerProcess> {
-    const child = spawn(command, args, { stdio: ['pipe', 'pipe', errors], detached: !IS_WINDOWS, windowsHide: true })
-    if (child.pid !== undefined) return new ServerProcess(child, child.pid)
+  /** `onLog` gets each line of its standard error. @throws UserError if the program cannot be started. */
+  static async start(
+    [command = '', ...args]: readonly string[],
+    onLog: (line: string) => void,
+  ): Promise<ServerProcess> {
+    const child = spawn(command, args, { stdio: 'pipe', detached: !IS_WINDOWS, windowsHide: true })
+    if (child.pid !== undefined) return new ServerProcess(child, child.pid, onLog)
     const [error] = (await once(child, 'error')) as [Error]
     const cause = dig(error, 'code')
     throw new UserError(`cannot start ${command}: ${cause === 'ENOENT' ? 'no such program' : String(cause)}`)
   }
 
-  private constructor(child: ChildProcess, pid: number) {
+  private constructor(child: ChildProcess, pid: number, onLog: (line: string) => void) {
     this.#pid = pid
     // A write to a server that has gone fails, and `exited` says so better.
     this.input = child.stdin!.on('error', () => {})
     this.output = child.stdout!
-    this.errors = child.stderr
+    this.#errors = child.stderr!
+    void tap(
+      this.#errors,
+      lines(line => onLog(line ?? '')),
+    )
     this.exited = new Promise(resolve =>
       child.on('exit', code => resolve(this.#isSignalled ? 0 : (code ?? 1))).on('error', () => resolve(1)),
     )
@@ -67,7 +74,7 @@ export class ServerProcess {
     this.#signal('SIGKILL')
     await within(PATIENCE_MS, this.#closed)
     this.#watchdog?.kill('SIGKILL')
-    for (const stream of [this.output, this.errors]) stream?.destroy()
+    for (const stream of [this.output, this.#errors]) stream.destroy()
   }
 
   /** The group may be gone already. */

@@ -12,6 +12,13 @@ const DATE = String.raw`\d{4}-\d\d-\d\d[T ]|\w{3}, \d\d \w{3} \d{4} |\d{1,2}/\d{
 /** What a server hands out and expects back. */
 const HANDLE = new RegExp(`${PLACEHOLDER.source}|${UUID}`, 'gi')
 const VOLATILE = new RegExp(`${HANDLE.source}|\\b(?:${DATE})?${CLOCK}`, 'gi')
+/** What a result hands out in any spelling, by its place there, and the parameter that takes it back. */
+const OPAQUE = new Map([
+  ['/nextCursor', 'cursor'],
+  ['/requestState', 'requestState'],
+  ['/task/taskId', 'taskId'],
+  ['/taskId', 'taskId'],
+])
 const TIME_FIELD = /(?:[Tt]ime|[Ss]tamp|[Dd]ate|At|_at|\/ts|[Cc]reated|[Uu]pdated|[Mm]odified|[Ee]xpires)(?:_?[Mm]s)?$/
 
 /** Seconds or milliseconds since 1970, for the years 2001 to 2286. */
@@ -34,7 +41,7 @@ export class Volatiles {
   *between(recorded: unknown, live: unknown): Generator<Difference> {
     for (const difference of differences(recorded, live, this.#read)) {
       const { pointer, before, after } = difference
-      if (pointer === '/nextCursor' && typeof before === 'string' && typeof after === 'string')
+      if (OPAQUE.has(pointer) && typeof before === 'string' && typeof after === 'string')
         this.#handles.set(before, after)
       else if (this.#isStrict || !(TIME_FIELD.test(pointer) && isEpoch(before) && isEpoch(after))) yield difference
     }
@@ -43,9 +50,12 @@ export class Volatiles {
   /** Recorded parameters, with the cursors, ids and secrets of this run. */
   updated<T>(params: T): T {
     const live = (handle: string): string => this.#handles.get(handle) ?? handle
-    const cursor = this.#handles.get(String(dig(params, 'cursor')))
-    const renamed = mapStrings(params, text => text.replace(HANDLE, live))
-    return mapStrings(cursor === undefined ? renamed : { ...renamed, cursor }, text => this.#placeholders.restore(text))
+    let renamed = mapStrings(params, text => text.replace(HANDLE, live))
+    for (const key of OPAQUE.values()) {
+      const handle = this.#handles.get(String(dig(params, key)))
+      if (handle !== undefined) renamed = { ...renamed, [key]: handle }
+    }
+    return mapStrings(renamed, text => this.#placeholders.restore(text))
   }
 
   readonly #read = (before: string, after: string): boolean | [unknown, unknown] => {

@@ -74,6 +74,15 @@ test('secrets of the environment, the arguments and raw lines are absent, and ma
   assert.equal(await replay.close(), 0)
 })
 
+test("the server's standard error is passed on redacted and inert, and is not stored", async () => {
+  const [user, token] = [new User(), madeUpToken()]
+  user.write({ 'plan.json': { log: `\u001B[31mReady\u001B[0m with ${token}\u0008` } })
+  const wire = await user.wire(['record', user.tape, '--', ...user.server().slice(0, 2), '../plan.json']).hello()
+  await wire.close()
+  assert.match(wire.stderr, /\nstakeout: server: Ready with \[redacted:\w+]\\u\{8}\n$/)
+  assert.doesNotMatch(user.text(), /Ready/)
+})
+
 test('a bare name goes to a folder that Git ignores, and no name makes one up', async () => {
   const user = new User()
   const git = (...args) => execFileSync('git', args, { cwd: user.work, env: user.env, encoding: 'utf8', stdio: 'pipe' })
