@@ -5,11 +5,15 @@ import { ANY_PREFIX, issuerByPrefix } from './issuers.ts'
 export const MIN_SECRET_LENGTH = 12
 
 export const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*([^]{40,20000}?)\s*-----END /
+const KEY_PREFIX = `${ANY_PREFIX}|sk-|[sr]k_live_`
 const JWT = String.raw`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.`
+
+/** What each key of a known shape starts with. Looking for this alone is several times quicker. */
+export const KEY_START = new RegExp(`${KEY_PREFIX}|eyJ`)
 
 /** Finds values that are secrets by their shape alone, in any text. `sk-` shapes a key, though it names no issuer. */
 export const KEY_SHAPE = new RegExp(
-  String.raw`(?<![\w-])(?:(?:${ANY_PREFIX}|sk-|[sr]k_live_)(?=[\w.-]{0,80}\d)[\w.-]{20,}|${JWT}[\w-]{16,})`,
+  String.raw`(?<![\w-])(?:(?:${KEY_PREFIX})(?=[\w.-]{0,80}\d)[\w.-]{20,}|${JWT}[\w-]{16,})`,
 )
 
 const SECRET_WORD =

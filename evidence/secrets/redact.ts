@@ -1,4 +1,4 @@
-import { isSecretName, KEY_SHAPE, MENTION } from './catalogue.ts'
+import { isSecretName, KEY_SHAPE, KEY_START, MENTION } from './catalogue.ts'
 import type { Vault } from './vault.ts'
 
 export const REDACTED = '[redacted]'
@@ -27,9 +27,11 @@ const PASSWORD_OPTION = new RegExp(
   ].join('|')})(?!["']?(?:\\$[{(A-Z]|[\\d.]+:\\d|-))(["']?)(?:(?<=["'])[^"'\\n]{1,512}|[^\\s"']{1,512})`,
   'g',
 )
-/** Signed links, HTTP digests, logins that are no URL, and SQL's. */
+/** As Oracle's and Go's database drivers spell one. */
+const BARE_LOGIN = /(:thin:\w{1,64}\/|(?<=\w):(?=[^\s:@\]]{1,128}@tcp\())[^\s@]{1,128}/g
+/** Signed links, HTTP digests, and SQL's logins. */
 const OTHER_LOGINS =
-  /([?&;](?:sig|(?:X-(?:Amz|Goog)-)?Signature)=|, response=")[\w%+/=~-]{12,}|(:thin:\w{1,64}\/|\w:(?=[^\s:@\]]{1,128}@tcp\())[^\s@]{1,128}|(\b(?:IDENTIFIED (?:WITH \w+ )?BY|(?:WITH|LOGIN|ENCRYPTED) PASSWORD) ')[^'\n]{1,512}/gi
+  /([?&;](?:sig|(?:X-(?:Amz|Goog)-)?Signature)=|, response=")[\w%+/=~-]{12,}|(\b(?:IDENTIFIED (?:WITH \w+ )?BY|(?:WITH|LOGIN|ENCRYPTED) PASSWORD) ')[^'\n]{1,512}/gi
 /** All of these headers is secret, and `Pwd` is a folder only in the shell. */
 const WHOLE_VALUES =
   /(\b(?:cookie|authorization): +(?=[\w.-]{1,64}[= ])(?!Bearer|Basic))[^\n"']{1,4096}|(\bpwd=(?![/$]|\w:\\))[^\s;"']{1,512}/gi
@@ -59,15 +61,15 @@ const isOneWord = (text: string): boolean => !/[\s=:]/.test(text)
 
 /** Masks what is a secret by its own shape, or by the syntax around it. */
 export function maskShapes(text: string): string {
-  text = text.replace(keyShapes, REDACTED)
+  if (KEY_START.test(text)) text = text.replace(keyShapes, REDACTED)
   if (isOneWord(text)) return text
   if (/\s-[a-zP-]/.test(text) || text.startsWith('-')) text = text.replace(PASSWORD_OPTION, `$1$2${REDACTED}`)
+  text = text.replace(PEM, REDACTED)
+  if (text.includes('@')) text = text.replace(URL_LOGIN, `$1${REDACTED}@`).replace(BARE_LOGIN, `$1${REDACTED}`)
   return text
-    .replace(PEM, REDACTED)
-    .replace(URL_LOGIN, `$1${REDACTED}@`)
     .replace(WEBHOOK_PATH, `$1${REDACTED}`)
     .replace(AUTH_SCHEME, `$1 ${REDACTED}`)
-    .replace(OTHER_LOGINS, `$1$2$3${REDACTED}`)
+    .replace(OTHER_LOGINS, `$1$2${REDACTED}`)
 }
 
 /** Masks the values that a vault knows, and whatever looks like a secret by its shape or by the name before it. */

@@ -63,7 +63,7 @@ export class Redactor {
     return this.#vaults.flatMap(vault => (vault === this.#given ? [] : vault.entries().map(([value]) => value)))
   }
 
-  /** A redacted copy of a text or of any JSON value. @throws UserError if it is nested too deeply. */
+  /** A text or any JSON value, redacted. It shares the parts that hold no secret. @throws UserError if it is nested too deeply. */
   redact<T>(value: T): T {
     const learned = (this.#learnedBefore = this.#learned)
     this.#isSecondPass = false
@@ -151,21 +151,24 @@ export class Redactor {
     if (typeof value === 'number' && claimBy(name) === 'password') return this.#hide(String(value))
     if (Array.isArray(value)) {
       const placeOf = itemNames(value, name, columns)
-      return this.#arguments(value).map((item, at) => {
+      const items = this.#arguments(value).map((item, at) => {
         const place = placeOf(at)
         return this.#value(item, place.name, deeper(depth), place.columns)
       })
+      return items.every((item, at) => item === value[at]) ? value : items
     }
     if (!isRecord(value)) return value
     const placeOf = fieldNames(value, name)
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => {
-        const place = placeOf(key)
-        return [
-          key.length < MIN_SECRET_LENGTH ? key : this.#text(key, depth),
-          this.#value(item, place.name, deeper(depth), place.columns),
-        ]
-      }),
-    )
+    // Most records hold nothing to hide, and are not copied.
+    let entries: [string, unknown][] | undefined
+    let at = 0
+    for (const key in value) {
+      const place = placeOf(key)
+      const hiddenKey = key.length < MIN_SECRET_LENGTH ? key : this.#text(key, depth)
+      const item = this.#value(value[key], place.name, deeper(depth), place.columns)
+      if (hiddenKey !== key || item !== value[key]) (entries ??= Object.entries(value))[at] = [hiddenKey, item]
+      at++
+    }
+    return entries ? Object.fromEntries(entries) : value
   }
 }

@@ -61,7 +61,11 @@ function* faultsInWords(value: unknown, isResult = false, pointer = ''): Generat
   }
 }
 
-function* faultsInTool({ name, description, inputSchema, outputSchema }: Item, names: Set<unknown>): Generator<Fault> {
+function* faultsInTool(
+  { name, description, inputSchema, outputSchema }: Item,
+  names: Set<unknown>,
+  isStateless: boolean,
+): Generator<Fault> {
   if (typeof name !== 'string' || name === '')
     yield { rule: 'tool/no-name', severity: 'error', pointer: '/name', message: 'The tool has no name.' }
   else if (names.has(name))
@@ -79,7 +83,8 @@ function* faultsInTool({ name, description, inputSchema, outputSchema }: Item, n
       message: 'The tool has no description.',
     }
   for (const [field, schema] of Object.entries({ inputSchema, ...(outputSchema !== undefined && { outputSchema }) }))
-    for (const fault of schemaFaults(schema)) yield { ...fault, pointer: `/${field}${fault.pointer}` }
+    for (const fault of schemaFaults(schema, isStateless && field === 'outputSchema'))
+      yield { ...fault, pointer: `/${field}${fault.pointer}` }
 }
 
 const about = (subject: string, faults: Iterable<Fault>): LintFinding[] =>
@@ -93,6 +98,7 @@ export function lintSurface({
   prompts,
   resources,
   resourceTemplates,
+  isStateless = false,
 }: Surface): LintFinding[] {
   const names = new Set<unknown>()
   const nameOf = ({ name }: Item, at: number): string => (typeof name === 'string' && name ? name : `#${at + 1}`)
@@ -100,7 +106,7 @@ export function lintSurface({
   return [
     ...about('server', faultsInWords({ ...(isRecord(server) && server), instructions })),
     ...tools.flatMap((tool, at) =>
-      about(`tool ${nameOf(tool, at)}`, [...faultsInTool(tool, names), ...faultsInWords(tool)]),
+      about(`tool ${nameOf(tool, at)}`, [...faultsInTool(tool, names, isStateless), ...faultsInWords(tool)]),
     ),
     ...Object.entries(others).flatMap(([kind, items]) =>
       items.flatMap((item, at) => about(`${kind} ${nameOf(item, at)}`, faultsInWords(item))),

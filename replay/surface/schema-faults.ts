@@ -33,8 +33,8 @@ function* dialectFaults({ $schema = DEFAULT_DIALECT, ...schema }: Record<string,
   }
 }
 
-export function* schemaFaults(schema: unknown): Generator<SchemaFault> {
-  if (!isRecord(schema) || schema.type !== 'object') {
+export function* schemaFaults(schema: unknown, mayBeAnyType: boolean): Generator<SchemaFault> {
+  if (!isRecord(schema) || (schema.type !== 'object' && !mayBeAnyType)) {
     const message = 'The schema must have the type "object", or clients refuse the whole list.'
     yield { rule: 'schema/not-object', severity: 'error', pointer: '', message }
   }

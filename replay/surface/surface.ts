@@ -21,6 +21,8 @@ export interface Surface {
   prompts: Item[]
   resources: Item[]
   resourceTemplates: Item[]
+  /** It speaks the revision of 2026-07-28, in which a tool's output need not be an object. */
+  isStateless?: boolean
 }
 
 type Ask = (method: string, params?: object) => Promise<Message>
@@ -58,6 +60,7 @@ async function surfaceBy(ask: Ask, greeting: Item, toolsOnly: boolean): Promise<
   return {
     server: serverInfoIn(greeting),
     instructions,
+    isStateless: greeting.supportedVersions !== undefined,
     // DSH lists tools whether or not the server has declared any.
     tools: await listAll(ask, 'tools/list', 'tools', !dig(capabilities, 'tools')),
     prompts: await optional('prompts', 'prompts/list', 'prompts'),
