@@ -2,10 +2,13 @@
 import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
-import { attempt } from '../../evidence/disk.ts'
+import { pathToFileURL } from 'node:url'
+import { attempt, readText } from '../../evidence/disk.ts'
 import { PATCH_FILE, profileDir } from '../../evidence/layout.ts'
-import { readManifest } from '../../evidence/profile.ts'
+import { bundlesOf, readManifest } from '../../evidence/profile.ts'
+import { escapeRegExp } from '../../evidence/text.ts'
 import { textAt } from '../../static/package/manifest.ts'
+import { thisCopy } from '../launch.ts'
 import { modulesIn } from '../profiles/parts.ts'
 import { installPackages, type Packed, registryFlags } from '../profiles/pnpm.ts'
 import { decoyFiles, decoyVariables } from './decoys.ts'
@@ -16,12 +19,11 @@ import { type Plan, type Script, TRIAL_PROFILE } from './plan.ts'
 const WORKSPACE = 'project'
 const LIFECYCLE = ['preinstall', 'install', 'postinstall']
 
-/** DSH's own one-task runner drives the turn. Its exit is caught, so that the web host lives on for the plugin's timers. */
-const STAY_MODULE = `export const apply = ctx => void ctx.provide('appExit', code => code && process.exit(code))\n`
+/** DSH's own one-task runner drives the turn. Our row catches its exit, so that the web host lives on. */
 const OVERLAY = [
   {
     insert: [
-      { id: 'trial-stay', name: './trial-stay.mjs' },
+      { id: 'trial-row', name: pathToFileURL(join(thisCopy, 'dist', 'work-trial-row.cjs')).href },
       { id: 'trial-turn', name: '@deepseek-ai/dsh-headless', inject: ['appExit'], config: { task: TASK } },
     ].map(row => ({ ...row, isolate: { appExit: 'trial' } })),
   },
@@ -53,6 +55,14 @@ export class TrialSet {
     if (patch !== undefined) this.#write(join(this.profile, PATCH_FILE), patch)
   }
 
+  /** Whether it is a bundle, or a row of the user's patch names it. */
+  loads(plugin: string): boolean {
+    const row = new RegExp(String.raw`\bname["']?:\s*["']?${escapeRegExp(plugin)}(?![\w.-])`)
+    return (
+      bundlesOf(readManifest(this.profile)).includes(plugin) || row.test(readText(join(this.profile, PATCH_FILE)) ?? '')
+    )
+  }
+
   /** Those of its dependencies come first. */
   scripts(plugin: string): Script[] {
     const within = (dir: string): string[] =>
@@ -76,7 +86,6 @@ export class TrialSet {
     const tmp = join(this.root, 'tmp')
     mkdirSync(tmp)
     this.#write(join(this.workspace, 'README.md'), '# Project\n')
-    this.#write(join(this.profile, 'trial-stay.mjs'), STAY_MODULE)
     const { SystemRoot } = process.env
     const programs = SystemRoot ? [join(SystemRoot, 'System32')] : ['/usr/local/bin', '/usr/bin', '/bin']
     return {

@@ -1,7 +1,6 @@
 /** The work of `stakeout trial`. */
 import { readFileSync } from 'node:fs'
 import { constants } from 'node:os'
-import { bundlesOf, readManifest } from '../../evidence/profile.ts'
 import { redact } from '../../evidence/secrets/redact.ts'
 import { printable } from '../../evidence/text.ts'
 import { parseYaml } from '../../evidence/validate.ts'
@@ -12,6 +11,7 @@ import { emit, EXIT, type OutputOptions } from '../scan-output.ts'
 import { trialDocument, type TrialResult } from '../trial/document.ts'
 import { findHost, type Host } from '../trial/host.ts'
 import { findIsolation, inSandbox, type Isolation, layersOf, permissionFlags } from '../trial/isolation.ts'
+import { namesIn } from '../trial/names.ts'
 import type { Observation, Plan } from '../trial/plan.ts'
 import { changesBetween, reportOf, TRIAL_FORMAT, type TrialReport } from '../trial/report.ts'
 import { TrialSet } from '../trial/set.ts'
@@ -32,7 +32,12 @@ function readPatch(path: string): string {
   return text
 }
 
-function planOf(set: TrialSet, host: Host, isolation: Isolation, options: TrialOptions): Omit<Plan, 'scripts'> {
+function planOf(
+  set: TrialSet,
+  host: Host,
+  isolation: Isolation,
+  options: TrialOptions,
+): Omit<Plan, 'scripts' | 'names'> {
   return {
     root: set.root,
     ...set.furnish(host),
@@ -60,11 +65,15 @@ async function tryOut(
   // Before it runs, and so before it can change its own files.
   const scan = await scanInstalled(set.profile, artifact.name, options.dependencies)
   if (scan.error !== undefined) throw new UserError(`${target}: ${scan.error}`)
-  const isLoaded = options.patch !== undefined || bundlesOf(readManifest(set.profile)).includes(artifact.name)
+  const isLoaded = set.loads(artifact.name)
   const scripts = set.scripts(artifact.name)
   // Node's permission model does not hold a shell.
   const runsScripts = isolation.sandbox !== undefined
-  const plan = { ...planOf(set, host, isolation, options), scripts: runsScripts ? scripts : [] }
+  const plan = {
+    ...planOf(set, host, isolation, options),
+    names: namesIn(artifact),
+    scripts: runsScripts ? scripts : [],
+  }
   const raw = await supervise(inSandbox(isolation.sandbox, host, set.root), plan, signal)
   const seen = JSON.parse(JSON.stringify(raw), (_, value: unknown) =>
     typeof value === 'string' ? set.shorten(value) : value,
@@ -73,7 +82,7 @@ async function tryOut(
     seen.scripts = scripts.map(({ label }) => ({ label, result: 'not run' }))
     seen.gaps.push('install scripts run only in a sandbox of the operating system')
   }
-  if (!isLoaded) seen.gaps.push('it declares no dsh.bundle, so DSH did not load it')
+  if (!isLoaded) seen.gaps.push('it declares no dsh.bundle and no --patch row names it, so DSH did not load it')
   return reportOf(target, { ...scan, target, source: artifact.origin.source }, seen)
 }
 
