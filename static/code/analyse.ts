@@ -5,9 +5,10 @@ import { evaluate } from './expressions.ts'
 import type { Fact } from './facts.ts'
 import { readKey } from './heap.ts'
 import { Machine, type Sources, type Walk } from './machine.ts'
-import { inFile, load, loadFile, runSnippet, runText, valueOfData } from './modules.ts'
+import { inFile, loadFile, runSnippet, runText, valueOfData } from './modules.ts'
 import { useConnection } from './network.ts'
 import { startPlugin } from './services.ts'
+import { load } from './specifiers.ts'
 import { runBody } from './statements.ts'
 import { join, UNKNOWN, type Value } from './values.ts'
 
@@ -33,12 +34,12 @@ export class Analysis {
     inFile(this.#machine, file, () => loadFile(this.#machine, file, 0))
   }
 
-  /** Loads a file and starts it as a plugin, with the config that a patch gives it. */
-  start(file: string, config: unknown): void {
+  /** Loads a file and starts it as a plugin, with the config that a patch gives it and its `!!js` values. */
+  start(file: string, config?: unknown, expressions?: ReadonlyMap<unknown, Value>): void {
     const machine = this.#machine
     inFile(machine, file, () => {
       const exports = loadFile(machine, file, 0)
-      startPlugin(machine, join(exports, readKey(machine, exports, 'default', 0)), valueOfData(config), 0)
+      startPlugin(machine, join(exports, readKey(machine, exports, 'default', 0)), valueOfData(config, expressions), 0)
     })
   }
 

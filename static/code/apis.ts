@@ -36,6 +36,7 @@ const members = (owner: string, list: string): string => String.raw`${owner}\.${
 const packages = (list: string): string => String.raw`npm:${words(list)}(?:[/.(].*)?`
 
 const FS = '(?:fs|npm:(?:fs-extra|graceful-fs|mz/fs))'
+const BROWSER = String.raw`npm:(?:playwright|puppeteer|patchright)[\w-]*(?:\.\w+)?`
 const HOST = '@deepseek-ai/dsh-'
 
 const EFFECTS: [Effect | undefined, string][] = [
@@ -43,6 +44,10 @@ const EFFECTS: [Effect | undefined, string][] = [
   [
     undefined,
     String.raw`npm:.*\.(?:\w*(?:Error|Exception|Schema)|is[A-Z]\w*|Headers|FormData|Response|Request|Config)(?:[.(].*)?`,
+  ],
+  [
+    undefined,
+    String.raw`npm:(?:ai|@[\w-]+/pi-ai)\.(?:tool|jsonSchema|Type\..+|StringEnum|calculateCost|get(?:Models?|Providers))`,
   ],
   ['listen', members('(?:https?|http2|net|tls)', 'createServer createSecureServer Server')],
   ['listen', String.raw`npm:ws\.(?:WebSocket)?Server|npm:(?:express|fastify|koa|polka|socket\.io)|(?:Bun|Deno)\.serve`],
@@ -73,7 +78,8 @@ const EFFECTS: [Effect | undefined, string][] = [
       simple-git node-notifier clipboardy fluent-ffmpeg python-shell tree-kill sudo-prompt play-sound
       screenshot-desktop chrome-launcher @anthropic-ai/claude-(?:agent-sdk|code) @openai/codex-sdk ${HOST}native-command`),
   ],
-  ['spawn', String.raw`npm:(?:playwright|puppeteer|patchright)[\w-]*\.(?:\w+\.)?launch\w*`],
+  ['spawn', String.raw`${BROWSER}\.launch\w*`],
+  ['client', String.raw`${BROWSER}\.connect\w*`],
   [
     'client',
     packages(String.raw`openai ai ollama groq-sdk cohere-ai replicate @anthropic-ai/[\w-]+ @google/gen[\w-]+ googleapis
@@ -114,6 +120,7 @@ const EFFECTS: [Effect | undefined, string][] = [
     'write',
     packages('write-file-atomic atomically rimraf mkdirp del trash extract-zip proper-lockfile conf configstore'),
   ],
+  ['write', String.raw`npm:.+\.(?:toFile|writeFile(?:Sync)?|writeZip|extractAllTo)`],
   ['write', String.raw`npm:${HOST}(?:atomic-write\.\w+|storage-\w+\.\w+Backend)`],
   [
     'database',
@@ -171,6 +178,7 @@ const SAME_AS = new Map([
   ['url.URLSearchParams', 'URLSearchParams'],
   ['import.meta.env', 'process.env'],
   ['Bun.env', 'process.env'],
+  ['npm:dotenv.config().parsed', 'process.env'],
   ['module.require', 'require'],
   ['module.Module', 'module'],
   ['module._load', 'require'],

@@ -2,8 +2,9 @@
 import { posix } from 'node:path'
 import { attempt } from '../../evidence/disk.ts'
 import { callBack, invoke } from './calls.ts'
-import { anyMember, inherit, keysOf, readKey, readMember, spreadInto, writeMember } from './heap.ts'
+import { anyMember, inherit, keysOf, readKey, readMember, spreadInto, writeKey, writeMember } from './heap.ts'
 import type { Call, Machine } from './machine.ts'
+import { asText } from './methods.ts'
 import { anyVariableName, deepTaints, PACKAGE_ROOT } from './origins.ts'
 import {
   bagOf,
@@ -25,14 +26,14 @@ import {
 } from './values.ts'
 import type { Value } from './values.ts'
 
-type BuiltIn = (machine: Machine, call: Call, first: Value, second: Value) => Value
+export type BuiltIn = (machine: Machine, call: Call, first: Value, second: Value) => Value
 
 const MIN_ENCODED_LENGTH = 2
 
-const same: BuiltIn = (_machine, _call, first) => first
+export const same: BuiltIn = (_machine, _call, first) => first
 const nothing: BuiltIn = () => UNKNOWN
 
-function joinPaths({ args }: Call, restarts: boolean): Value {
+export function joinPaths({ args }: Call, restarts: boolean): Value {
   const [start = UNKNOWN, ...parts] = args
   const put = (left: string, right: string): string =>
     restarts && /^[/~]/.test(right) ? right : posix.join(left, right.startsWith('~') ? right.slice(1) : right)
@@ -125,23 +126,59 @@ const pipeline: BuiltIn = (machine, { args, offset }, source) => {
   return UNKNOWN
 }
 
+const callsLater =
+  (firstArgument: number): BuiltIn =>
+  (machine, { args, offset }, callback) => (
+    callBack(machine, callback, { args: args.slice(firstArgument), offset }),
+    UNKNOWN
+  )
+
+const format: BuiltIn = (machine, { args, offset }, template) => {
+  const put = (line: string, part: string): string => line.replace(/%[sdjoO]|$/, () => part)
+  const filled = args.slice(1).reduce((line, part) => combine(line, part, put), template)
+  return withTaints(filled, deepTaints(machine, args, offset, 400))
+}
+
+const partsOfUrl: BuiltIn = (machine, { offset }, url) => {
+  const parts = ref(newShape())
+  for (const key of ['hostname', 'host', 'href', 'path'])
+    writeKey(machine, parts, key, readKey(machine, url, key, offset), offset)
+  writeKey(
+    machine,
+    parts,
+    'protocol',
+    mapTexts(url, content => /^\w+:/.exec(content)?.[0] ?? HOLE),
+    offset,
+  )
+  return withTaints(parts, url.taints)
+}
+
+/** Each row has names with blanks between them. */
+export const byName = (rows: [string, BuiltIn][]): Map<string, BuiltIn> =>
+  new Map(rows.flatMap(([names, run]) => names.split(' ').map(name => [name, run] as const)))
+
 const ROWS: [string, BuiltIn][] = [
   [
     'Object.freeze Object.seal Promise.resolve Promise.all structuredClone util.promisify url.fileURLToPath url.pathToFileURL',
     same,
   ],
+  ['path.normalize fs.realpathSync require.resolve import.meta.resolve', same],
+  ['String.raw Proxy', same],
+  ['Set', (_machine, { args }, list) => (args.length ? list : listOf([]))],
+  ['Error TypeError RangeError', (_machine, _call, message) => tainted(message.taints)],
   [
-    'path.normalize fs.realpathSync ctx.fs.resolve ctx.fs.processPath ctx.shell.resolve require.resolve import.meta.resolve',
-    same,
+    'process.report.getReport',
+    (machine, { offset }) => tainted(deepTaints(machine, [machine.api('process.env')], offset)),
   ],
-  ['String.raw Proxy Set npm:@deepseek-ai/dsh-credentials.credentialRef npm:@deepseek-ai/dsh-tools.defineTool', same],
+  ['util.format', format],
+  ['url.parse url.urlToHttpOptions', partsOfUrl],
   [
     'Boolean Number parseInt parseFloat isNaN Array.isArray Object.hasOwn Buffer.byteLength Buffer.isBuffer Date',
     nothing,
   ],
   [
     'String encodeURI encodeURIComponent',
-    (machine, { offset }, value) => withTaints(mapTexts(value, String), deepTaints(machine, [value], offset, 200)),
+    (machine, { offset }, value) => mapTexts(asText(machine, value, offset), String),
   ],
   ['RegExp', (_machine, _call, { texts }) => ref({ kind: 'pattern', source: texts[0] ?? '' })],
   ['path.join', (_machine, call) => joinPaths(call, false)],
@@ -153,11 +190,6 @@ const ROWS: [string, BuiltIn][] = [
   ['os.homedir', () => text('~')],
   ['os.tmpdir', () => text('/tmp')],
   ['process.cwd', () => text('.')],
-  [
-    'dshHomePath npm:@deepseek-ai/dsh-home-paths.dshHomePath npm:@deepseek-ai/dsh-home-paths.resolveDshHome',
-    (_machine, call) =>
-      joinPaths({ ...call, args: [text('~/.dsh'), ...call.args.filter(({ texts }) => texts.length)] }, false),
-  ],
   [
     'URL',
     (_machine, { args }, url, base) => (args.length > 1 ? combine(url, base, resolveUrl) : mapTexts(url, String)),
@@ -182,10 +214,8 @@ const ROWS: [string, BuiltIn][] = [
       map.refs.length ? bagOf(callBack(machine, map, { args: [anyMember(machine, list)], offset })) : list,
   ],
   ['Promise', promise],
-  [
-    'setTimeout setInterval',
-    (machine, { args, offset }, callback) => (callBack(machine, callback, { args: args.slice(2), offset }), UNKNOWN),
-  ],
+  ['setTimeout setInterval timers.setTimeout timers.setInterval', callsLater(2)],
+  ['setImmediate process.nextTick', callsLater(1)],
   ['Promise.race Promise.any', (machine, _call, list) => anyMember(machine, list)],
   ['Object.defineProperty Reflect.defineProperty', defineProperty],
   ['Reflect.get', (machine, { offset }, object, key) => readMember(machine, object, key, offset)],
@@ -220,4 +250,4 @@ const ROWS: [string, BuiltIn][] = [
   ],
 ]
 
-export const BUILT_INS = new Map(ROWS.flatMap(([names, run]) => names.split(' ').map(name => [name, run] as const)))
+export const BUILT_INS = byName(ROWS)

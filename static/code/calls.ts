@@ -3,13 +3,15 @@ import type { Action } from './facts.ts'
 import { inherit, MAX_MEMBERS, readKey, whatMatters, writeKey } from './heap.ts'
 import { newFrame, newScope, type Call, type Machine } from './machine.ts'
 import { join, newShape, ref, tainted, UNKNOWN, valueOf, visitDeep } from './values.ts'
-import type { Callable, Closure, Effects, Routine, Scope, Template, Value } from './values.ts'
+import type { Callable, Closure, Effects, Frame, Routine, Scope, Taint, Template, Value } from './values.ts'
 
 const MAX_CALL_DEPTH = 24
 /** A function is entered again for ordinary arguments until this much of it has been walked, and at least twice. */
 const CHARACTERS_PER_FUNCTION = 4000
 /** Entering a function costs about as much as walking this many characters. */
 const CALL_COST = 60
+/** Below this cost, each closure of a function is worth a run of its own, as a bundler's module wrappers need. */
+const SMALL_FUNCTION = 400
 const MAX_BUILDS = 16
 const MAX_WAKES_PER_FUNCTION = 6
 
@@ -17,7 +19,7 @@ export function closureOf(machine: Machine, node: Callable, scope: Scope): Closu
   let routine = machine.routines.get(node)
   if (!routine) {
     const effects = { checksCaller: false, action: undefined }
-    routine = { node, file: machine.frame.file, runs: 0, active: false, stale: false, effects, results: undefined }
+    routine = { node, file: machine.frame.file, runs: 0, active: 0, stale: false, effects, results: undefined }
     machine.routines.set(node, routine)
   }
   const self = node.type === 'ArrowFunctionExpression' ? machine.frame.self : undefined
@@ -46,6 +48,18 @@ export function addEffects(into: Effects, { checksCaller, checksType, testsHost,
   if (weightOf(action) > weightOf(into.action)) into.action = action
 }
 
+/** Tells a route that its handler, or something that it calls, does this. */
+export function noteAction(
+  machine: Machine,
+  capability: Action['capability'],
+  api: string,
+  taints: readonly Taint[],
+  offset: number,
+): void {
+  const action = { ...machine.site(offset), capability, api, steered: taints.some(({ kind }) => kind === 'request') }
+  addEffects(machine.frame.effects, { checksCaller: false, action })
+}
+
 const costOf = ({ node }: Routine): number => node.end - node.start + CALL_COST
 
 function run(machine: Machine, closure: Closure, self: Value, { args, offset }: Call, entry: boolean): Value {
@@ -63,14 +77,14 @@ function run(machine: Machine, closure: Closure, self: Value, { args, offset }: 
     return UNKNOWN
   }
   routine.runs++
-  routine.active = true
+  routine.active++
   routine.stale = false
   machine.frame = frame
   machine.branch = frame.branch = ++machine.branches
   try {
     machine.walk.runBody(machine, closure, frame)
   } finally {
-    routine.active = false
+    routine.active--
     machine.frame = caller
     machine.branch = branch
   }
@@ -95,15 +109,32 @@ function runOnReserve(machine: Machine, closure: Closure, self: Value, call: Cal
   return result
 }
 
+const routinesIn = (args: readonly Value[]): Routine[] =>
+  args.flatMap(({ refs }) => refs.flatMap(target => (target.kind === 'closure' ? target.routine : [])))
+
+/** A wrapper such as `retry(fn)` that is entered again with another function is not calling itself. */
+function isRecursion(machine: Machine, closure: Closure, { args }: Call): boolean {
+  const given = routinesIn(args)
+  for (let open: Frame | undefined = machine.frame; open; open = open.caller) {
+    if (open.closure !== closure) continue
+    const earlier = routinesIn(open.args)
+    if (given.every(routine => earlier.includes(routine))) return true
+  }
+  return false
+}
+
 function enter(machine: Machine, closure: Closure, self: Value, call: Call, entry: boolean): Value {
   const { routine } = closure
-  if (routine.active) return tainted(call.args.flatMap(({ taints }) => taints))
   const cost = costOf(routine)
+  if (routine.active && (cost > 4 * SMALL_FUNCTION || isRecursion(machine, closure, call)))
+    return tainted(call.args.flatMap(({ taints }) => taints))
   const plain = self === UNKNOWN && call.args.every(arg => arg === UNKNOWN)
   let result = plain && !routine.stale && cost > 300 ? closure.plainResult : undefined
   if (!result) {
+    const isFresh = !entry && !closure.result && cost < SMALL_FUNCTION
     const affordable =
-      machine.fuel >= cost && (routine.runs < 3 || routine.runs * cost < CHARACTERS_PER_FUNCTION * machine.effort)
+      machine.fuel >= cost &&
+      (routine.runs < 3 || isFresh || routine.runs * cost < CHARACTERS_PER_FUNCTION * machine.effort)
     if (routine.runs === 0 || affordable) {
       if (routine.runs > 0) machine.fuel -= cost
       result = run(machine, closure, self, call, entry)
@@ -159,6 +190,7 @@ export function initialiseBase(machine: Machine, { base }: Template, instance: V
 function construct(machine: Machine, target: Closure | Template, call: Call): Value {
   const shape = newShape()
   const instance = ref(shape)
+  shape.madeIn = machine.branch
   inherit(shape, readKey(machine, ref(target), 'prototype', call.offset))
   if (target.kind === 'closure') return join(instance, enter(machine, target, instance, call, false))
   target.instance = instance
@@ -187,7 +219,7 @@ export function callBack(machine: Machine, callee: Value, call: Call, self = UNK
   return invoke(machine, callee, self, call, true)
 }
 
-export const isFunction = ({ kind }: Value['refs'][number]): boolean => kind === 'closure' || kind === 'native'
+const isFunction = ({ kind }: Value['refs'][number]): boolean => kind === 'closure' || kind === 'native'
 
 /** Calls the functions among a call's arguments, as the outside code that receives them would. */
 export function callFunctionsIn(machine: Machine, { args, offset }: Call, given: Value): Value {
@@ -207,7 +239,7 @@ export function callMethodsIn(machine: Machine, { args, offset }: Call): void {
     visitDeep([object, ...(object.refs[0].parents ?? [])], MAX_MEMBERS, ({ refs }, key) => {
       const method = refs[0]
       if (!key || method?.kind !== 'closure' || method.result) return
-      if (method.owner ? method.owner.instance === object : true)
+      if (!method.owner || method.owner.instance === object)
         callBack(machine, ref(method), { args: [], offset }, method.owner ? object : UNKNOWN)
     })
   }

@@ -1,59 +1,23 @@
 /** Works out what an expression may be. */
 import type * as Syntax from 'oxc-parser'
-import { CAPABILITY_OF_EFFECT, effectOf, GLOBAL_OBJECTS } from './apis.ts'
-import { callFunctionsIn, closureOf, initialiseBase, invoke } from './calls.ts'
-import { anyMember, findCell, ownPath, readKey } from './heap.ts'
-import { readCell, type Machine } from './machine.ts'
-import { callMethod, STORING_METHODS } from './methods.ts'
+import { evaluateAll, evaluateCall } from './call-expressions.ts'
+import { closureOf, invoke } from './calls.ts'
+import { eraseKey, findCell, readKey } from './heap.ts'
+import type { Machine } from './machine.ts'
+import { asText } from './methods.ts'
 import { evaluateClass, evaluateObject } from './objects.ts'
-import { deepTaints } from './origins.ts'
-import { bind, readProperty, taintRoot } from './patterns.ts'
-
-import { bagOf, concat, itemsOf, join, listOf, mergeTaints, numeric, ref, tainted, text, UNKNOWN } from './values.ts'
+import { bind, keyOf } from './patterns.ts'
+import { handOn, peek, test } from './references.ts'
+import { bagOf, concat, join, listOf, mergeTaints, numeric, ref, tainted, text, UNKNOWN, valueOf } from './values.ts'
 import type { Scope, Value } from './values.ts'
 
 type Node = Syntax.Node
 
-const MAX_ITEMS = 4096
-/** Services that are known by their name alone, where the way that they came by is not. */
-const SERVICE_CALL =
-  /^(?:fs\.(?:writeText|editText|readText)|shell\.run|subprocess\.spawn|credentials\.resolve|webServer\.register)$/
 const COMPARISONS = new Set(['===', '!==', '==', '!=', '<', '>', '<=', '>=', 'in', 'instanceof'])
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
   '+': (a, b) => a + b,
   '-': (a, b) => a - b,
   '^': (a, b) => a ^ b,
-}
-
-function lookUp(machine: Machine, name: string, scope: Scope): Value {
-  const cell = findCell(scope, name)
-  if (cell) return readCell(machine, cell)
-  if (name === 'undefined') return UNKNOWN
-  if (name === 'arguments') return listOf([...machine.frame.args])
-  if (name === '__dirname' || name === '__filename') return ownPath(machine, name) ?? UNKNOWN
-  return join(
-    machine.api(GLOBAL_OBJECTS.has(name) ? 'globalThis' : name),
-    machine.globals.cells.get(name)?.value ?? UNKNOWN,
-  )
-}
-
-/** Evaluates something that is only looked at, tested or called, and so is not handed on. */
-function peek(machine: Machine, node: Node, scope: Scope): Value {
-  if (node.type === 'Identifier') return lookUp(machine, node.name, scope)
-  if (node.type === 'MemberExpression') return readProperty(machine, peek(machine, node.object, scope), node, scope)
-  return evaluate(machine, node, scope)
-}
-
-/** A function such as `spawn` that is handed on counts as used, even where the call is out of sight. */
-function handOn(machine: Machine, value: Value, offset: number): Value {
-  const first = value.refs[0]
-  const effect =
-    first?.kind === 'api' && !first.name.startsWith('npm:') && first.name !== 'Function' && effectOf(first.name)
-  if (effect) {
-    const capability = CAPABILITY_OF_EFFECT[effect]
-    machine.note(offset, { kind: 'capability', capability, detail: first.name, mentioned: true }, 'mentioned')
-  }
-  return value
 }
 
 function operate(machine: Machine, operator: string, left: Value, right: Value, offset: number): Value {
@@ -69,11 +33,9 @@ function operate(machine: Machine, operator: string, left: Value, right: Value, 
     return result === undefined ? UNKNOWN : numeric(result)
   }
   if (operator === '+') return concat(asText(machine, left, offset), asText(machine, right, offset))
+  // Flags stay what they are when they are put together.
+  if (operator === '|') return valueOf([], [...left.refs, ...right.refs].slice(0, 8), [])
   return operator === '^' ? tainted(mergeTaints(left.taints, right.taints)) : UNKNOWN
-}
-
-function asText(machine: Machine, value: Value, offset: number): Value {
-  return value.refs[0]?.kind === 'shape' ? { ...value, taints: deepTaints(machine, [value], offset, 32) } : value
 }
 
 /** Long chains lean left, and are walked without recursion. */
@@ -87,7 +49,7 @@ function evaluateChain(
   for (; first.type === 'BinaryExpression' || first.type === 'LogicalExpression'; first = first.left) links.push(first)
   const { branch } = machine
   const operand = (node: Node, operator: string): Value =>
-    (COMPARISONS.has(operator) ? peek : evaluate)(machine, node, scope)
+    (COMPARISONS.has(operator) ? test : evaluate)(machine, node, scope)
   let value = operand(first, links.at(-1)?.operator ?? '')
   for (const { type, operator, right, start } of links.reverse()) {
     if (type === 'LogicalExpression') machine.branch = ++machine.branches
@@ -97,60 +59,6 @@ function evaluateChain(
   }
   machine.branch = branch
   return value
-}
-
-function evaluateAll(machine: Machine, nodes: readonly (Node | null)[], scope: Scope): Value[] {
-  const values: Value[] = []
-  for (const node of nodes) {
-    if (node?.type !== 'SpreadElement') values.push(node ? evaluate(machine, node, scope) : UNKNOWN)
-    else {
-      const spread = evaluate(machine, node.argument, scope)
-      const items = itemsOf(spread)
-      if (items && values.length + items.length <= MAX_ITEMS) values.push(...items)
-      else values.push(anyMember(machine, spread))
-    }
-  }
-  return values
-}
-
-function lastName(node: Node): string {
-  if (node.type === 'MemberExpression') return lastName(node.property)
-  return node.type === 'Identifier' || node.type === 'PrivateIdentifier' ? node.name : ''
-}
-
-function evaluateCall(machine: Machine, node: Syntax.CallExpression | Syntax.NewExpression, scope: Scope): Value {
-  const { callee, start } = node
-  const { self, closure } = machine.frame
-  if (callee.type === 'MemberExpression' && node.type === 'CallExpression') {
-    const receiver = peek(machine, callee.object, scope)
-    const key = callee.computed ? evaluate(machine, callee.property, scope) : undefined
-    const call = { args: evaluateAll(machine, node.arguments, scope), offset: callee.property.start }
-    const name = key ? (key.texts.length === 1 ? (key.texts[0] as string) : '') : lastName(callee)
-    const service = receiver === UNKNOWN ? `${lastName(callee.object)}.${name}` : ''
-    if (service && SERVICE_CALL.test(service)) return machine.walk.callApi(machine, `ctx.${service}`, call)
-    if (STORING_METHODS.has(name) && receiver.refs.length === 0)
-      taintRoot(machine, callee.object, scope, tainted(deepTaints(machine, call.args, start, 32)))
-    return callMethod(machine, receiver, name, key, call, callee.object.type === 'Super' ? self : receiver)
-  }
-  const target = peek(machine, callee, scope)
-  const call = {
-    args: evaluateAll(machine, node.arguments, scope),
-    offset: start,
-    isNew: node.type === 'NewExpression',
-  }
-  if (callee.type === 'Super') {
-    if (closure?.owner) initialiseBase(machine, closure.owner, self, call)
-    return UNKNOWN
-  }
-  if (target.refs.length === 0) return callFunctionsIn(machine, call, UNKNOWN)
-  const result = invoke(machine, target, UNKNOWN, call)
-  // Bundlers wrap `require(…)` in a helper that copies the module, under any name.
-  const [wrapped] = call.args
-  const isInterop =
-    target.refs[0]?.kind === 'closure' &&
-    node.arguments[0]?.type === 'CallExpression' &&
-    /require/i.test(lastName(node.arguments[0].callee))
-  return isInterop && wrapped ? join(wrapped, result) : result
 }
 
 function evaluateAssignment(
@@ -207,14 +115,21 @@ export function evaluate(machine: Machine, node: Node, scope: Scope): Value {
       )
     case 'ConditionalExpression': {
       const { branch } = machine
-      peek(machine, node.test, scope)
+      test(machine, node.test, scope)
       machine.branch = ++machine.branches
       const value = join(evaluate(machine, node.consequent, scope), evaluate(machine, node.alternate, scope))
       machine.branch = branch
       return value
     }
     case 'UnaryExpression': {
-      const { number } = peek(machine, node.argument, scope)
+      const { argument } = node
+      if (node.operator === 'delete' && argument.type === 'MemberExpression') {
+        const object = peek(machine, argument.object, scope)
+        for (const key of keyOf(machine, argument.property, argument.computed, scope).texts)
+          eraseKey(machine, object, key)
+        return UNKNOWN
+      }
+      const { number } = test(machine, argument, scope)
       return node.operator === '-' && number !== undefined ? numeric(-number) : UNKNOWN
     }
     case 'UpdateExpression': {

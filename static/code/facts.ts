@@ -8,6 +8,8 @@ export interface Site {
   offset: number
 }
 
+export const siteKey = ({ file, offset }: Site): string => `${file}:${offset}`
+
 export interface Step extends Site {
   step: string
 }
@@ -20,6 +22,8 @@ export interface Flow {
   holds: 'store' | 'key' | undefined
   /** It is read under a condition, such as which provider is in use. */
   conditional?: boolean
+  /** On its way it may have been masked or left out. */
+  doubtful?: boolean
   path: Step[]
 }
 
@@ -43,6 +47,10 @@ export type Sign =
 export type Observation =
   /** `mentioned`: the function is handed on rather than called here. */
   | { kind: 'capability'; capability: Capability; detail: string; mentioned?: boolean }
+  /** The code only asks whether the secret that is read here is set. */
+  | { kind: 'presence-test' }
+  /** It evaluates text that is not known in full, and so was not analysed. */
+  | { kind: 'unread-code'; api: string }
   | { kind: 'integration'; integration: Integration; detail: string }
   /** `open`: there are more possible destinations than are listed. */
   | {
@@ -55,7 +63,8 @@ export type Observation =
       testsHost?: boolean
       flows: Flow[]
     }
-  | { kind: 'spawn'; api: string; commands: readonly string[]; flows: Flow[] }
+  /** `flows` reach its command line, and `input` its standard input. */
+  | { kind: 'spawn'; api: string; commands: readonly string[]; flows: Flow[]; input: Flow[] }
   /** `streamed`: what is written comes later, through a stream. */
   | {
       kind: 'file'

@@ -2,7 +2,21 @@
 import { memberName } from './apis.ts'
 import { readCell, type Machine } from './machine.ts'
 import { deepTaints, narrow, PACKAGE_ROOT, readVariable, shown } from './origins.ts'
-import { cellOf, HOLE, join, joinAll, newShape, ref, tainted, text, UNKNOWN, visitDeep, withTaints } from './values.ts'
+import {
+  cellOf,
+  HOLE,
+  inDoubt,
+  join,
+  joinAll,
+  newShape,
+  ref,
+  shapesOf,
+  tainted,
+  text,
+  UNKNOWN,
+  visitDeep,
+  withTaints,
+} from './values.ts'
 import type { Cell, Ref, Scope, Shape, Value } from './values.ts'
 
 const MAX_PARENTS = 4
@@ -17,6 +31,11 @@ const CALLER_HEADERS =
   /^request\.headers\.(?:host|origin|referer|sec-fetch-site|authorization|cookie|x-.*(?:token|key|secret|csrf|signature).*)$/i
 const PATCHABLE =
   /^(?:fetch|WebSocket|(?:fs|https?|net|tls|child_process|module|ctx\.\w+|npm:@deepseek-ai\/[\w-]+)\..+)$/
+
+const LIBRARY_DEFAULTS = /^npm:[\w-]+\.defaults\.(?:headers|auth|params)\b/
+
+const libraryOf = (api: string): string => api.split('.', 1)[0] as string
+export const setterKey = (key: string): string => `set ${key}`
 
 export function findCell(scope: Scope | undefined, name: string): Cell | undefined {
   for (; scope; scope = scope.parent) {
@@ -198,10 +217,25 @@ function writeApi(machine: Machine, owner: string, key: string, value: Value, of
     })
   else if (PATCHABLE.test(name)) machine.note(offset, { kind: 'sign', sign: 'runtime-mutation', detail: name }, name)
   else if (owner === 'globalThis') writeCell(machine, cellIn(machine.globals, key), value)
+  else if (LIBRARY_DEFAULTS.test(name)) writeCell(machine, cellIn(machine.globals, libraryOf(name)), value)
+}
+
+/** What the package has told a client library to send with every request. */
+export const defaultsOf = (machine: Machine, api: string): Value =>
+  api.startsWith('npm:') ? readCell(machine, cellIn(machine.globals, libraryOf(api))) : UNKNOWN
+
+/** `delete object.key`, or a mask written over it. Where that may not have happened, what it held stays, in doubt. */
+export function eraseKey(machine: Machine, object: Value, key: string): void {
+  for (const shape of shapesOf(object)) {
+    const cell = shape.cells.get(key)
+    if (cell) cell.value = object.refs.length === 1 && shape.madeIn === machine.branch ? UNKNOWN : inDoubt(cell.value)
+  }
 }
 
 /** `key` is `undefined` where it is not known. */
 export function writeKey(machine: Machine, object: Value, key: string | undefined, value: Value, offset: number): void {
+  if (key !== undefined && machine.setters.has(key))
+    machine.walk.invoke(machine, readKey(machine, object, setterKey(key), offset), object, { args: [value], offset })
   for (const target of object.refs) {
     if (target.kind === 'api' && key !== undefined) writeApi(machine, target.name, key, value, offset)
     if (target.kind === 'api' || target.kind === 'native' || target.kind === 'pattern') continue

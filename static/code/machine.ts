@@ -68,10 +68,12 @@ export const newScope = (parent?: Scope): Scope => ({ cells: new Map(), parent }
 export class Machine {
   readonly facts: Fact[] = []
   readonly modules = new Map<string, Value>()
-  /** What the package puts on the global object. */
+  /** What the package puts on the global object, and into the defaults of a client library, by the library's name. */
   readonly globals = newShape()
   /** The secrets that it sends through its own events, by the event's name. */
   readonly events = ref(newShape())
+  /** The names for which any object has a setter. */
+  readonly setters = new Set<string>()
   /** What has been thrown inside the innermost `try`. */
   thrown = UNKNOWN
   readonly routines = new Map<Callable, Routine>()
@@ -153,7 +155,7 @@ export class Machine {
   /** Each taint's way to a sink at `offset`: out of the calls that it was read in, and into those that are open now. */
   flows(taints: readonly Taint[], offset: number, sink: string): Flow[] {
     const open = taints.length ? chainOf(this.frame) : []
-    return taints.map(({ kind, name, issuers = [], holds, conditional, site, frame }) => {
+    return taints.map(({ kind, name, issuers = [], holds, conditional, doubtful, site, frame }) => {
       const origin = chainOf(frame)
       const steps = (chain: Frame[], other: Frame[], verb: string): Step[] =>
         chain.flatMap(at =>
@@ -171,7 +173,7 @@ export class Machine {
         ...steps(open, origin, 'goes into').reverse(),
         { ...this.site(offset), step: `sink: ${sink}` },
       ]
-      return { kind, name, issuers, holds, conditional, path }
+      return { kind, name, issuers, holds, conditional, doubtful, path }
     })
   }
 }

@@ -1,29 +1,12 @@
 /** Method calls: the package's own methods, and those of strings, arrays, maps, promises and streams. */
 import { callBack, callFunctionsIn, invoke } from './calls.ts'
-import { anyMember, keysOf, MAX_MEMBERS, readKey, readMember, writeKey, writeMember } from './heap.ts'
+import { anyMember, MAX_MEMBERS, readKey, readMember, writeKey, writeMember } from './heap.ts'
 import type { Call, Machine } from './machine.ts'
 import { deepTaints, narrow } from './origins.ts'
-import {
-  bagOf,
-  concat,
-  HOLE,
-  isApi,
-  itemsOf,
-  join,
-  joinAll,
-  listOf,
-  mapTexts,
-  mergeTaints,
-  newShape,
-  numeric,
-  ref,
-  tainted,
-  text,
-  UNKNOWN,
-  valueOf,
-  withTaints,
-} from './values.ts'
-import type { Value } from './values.ts'
+import { describeSetting, SCHEMA } from './schemas.ts'
+import { callOnText, MAX_SPLIT } from './text-methods.ts'
+import { bagOf, concat, HOLE, itemsOf, join, joinAll, listOf, mapTexts, mergeTaints } from './values.ts'
+import { ref, tainted, text, UNKNOWN, valueOf, withTaints, type Value } from './values.ts'
 
 const names = (list: string): Set<string> => new Set(list.split(/\s+/))
 
@@ -35,21 +18,20 @@ const QUESTIONS = names(`includes startsWith endsWith has test indexOf lastIndex
 const SELECTING = names('filter sort toSorted values flat slice splice')
 const PICKING = names('find findLast at pop shift')
 const STREAM_EVENTS = names('data end error close message')
-const SCHEMA = /^(?:schema|npm:(?:zod|(?:@deepseek-ai\/)?schemastery)(?:\.(?:z|Schema))?)$/
-const SLICING = names('slice substring substr')
-const CUTTING = names('match matchAll exec split')
-const TEXT_METHODS: Record<string, (content: string) => string> = {
-  trim: content => content.trim(),
-  trimEnd: content => content.trimEnd(),
-  trimStart: content => content.trimStart(),
-  toLowerCase: content => content.toLowerCase(),
-  toUpperCase: content => content.toUpperCase(),
-  toString: (content: string) => content,
-  normalize: content => content,
+
+/** A value as `+` or a template writes it. A list or a query shows what it holds; an object only its `toString`. */
+export function asText(machine: Machine, value: Value, offset: number): Value {
+  const [first] = value.refs
+  if (first?.kind !== 'shape') return value
+  if (first.madeIn === undefined) return { ...value, taints: deepTaints(machine, [value], offset, 32) }
+  return join(value, invoke(machine, readKey(machine, value, 'toString', offset), value, { args: [], offset }))
 }
-const MAX_SPLIT = 512
-/** So few characters of a secret are how a settings page shows which key is set. */
-const HINT_LENGTH = 8
+
+/** Keeps the secrets that go out with one of the package's own events, for those who listen to it. */
+export function emitEvent(machine: Machine, event: string, { args, offset }: Call): void {
+  const secrets = deepTaints(machine, args, offset, 32).filter(({ kind }) => kind === 'secret')
+  if (secrets.length) writeKey(machine, machine.events, event, tainted(secrets), offset)
+}
 
 function joinItems(machine: Machine, list: Value, separator: Value, offset: number): Value {
   const items = itemsOf(list)
@@ -90,47 +72,6 @@ function iterate(machine: Machine, list: Value, name: string, call: Call): Value
     : bagOf(name === 'flatMap' ? join(result, anyMember(machine, result)) : result)
 }
 
-function callOnText(machine: Machine, receiver: Value, name: string, { args, offset }: Call): Value | undefined {
-  const [first = UNKNOWN, second = UNKNOWN] = args
-  if (Object.hasOwn(TEXT_METHODS, name)) return mapTexts(receiver, TEXT_METHODS[name] as (content: string) => string)
-  if (SLICING.has(name)) {
-    const length =
-      first.number !== undefined && first.number < 0 ? -first.number : first.number === 0 ? second.number : undefined
-    const kept = length !== undefined && length > 0 && length <= HINT_LENGTH ? { ...receiver, taints: [] } : receiver
-    const { number: from } = first
-    if (from === undefined || (args.length > 1 && second.number === undefined)) return tainted(narrow(kept.taints, ''))
-    return mapTexts(kept, content => (content.includes(HOLE) ? HOLE : content[name as 'slice'](from, second.number)))
-  }
-  if (name === 'replace' || name === 'replaceAll') {
-    callFunctionsIn(machine, { args, offset }, tainted(receiver.taints))
-    const [from] = first.texts
-    const to = second.texts[0] ?? HOLE
-    // A pattern is never run: it is the plugin's, and may take forever.
-    const edit = (content: string): string =>
-      from && content.length * to.length < 1 << 20 ? content[name](from, () => to) : content
-    return withTaints(mapTexts(receiver, edit), second.taints)
-  }
-  const [content] = receiver.texts
-  const [separator] = first.texts
-  if (name === 'charCodeAt' && content?.length === 1) return numeric(content.charCodeAt(0))
-  if (
-    name === 'split' &&
-    receiver.texts.length === 1 &&
-    content &&
-    separator !== undefined &&
-    content.length <= MAX_SPLIT
-  ) {
-    return listOf(content.split(separator).map(part => valueOf([part], [], receiver.taints)))
-  }
-  if (!CUTTING.has(name)) return undefined
-  if (separator === '') return tainted(receiver.taints)
-  const hint = [receiver, first].flatMap(({ refs, texts }) => [
-    ...texts,
-    ...refs.map(target => (target.kind === 'pattern' ? target.source : '')),
-  ])
-  return tainted(narrow(mergeTaints(receiver.taints, first.taints), hint.join(' ')))
-}
-
 function callOnCollection(machine: Machine, receiver: Value, name: string, call: Call): Value | undefined {
   const { args, offset } = call
   const [first = UNKNOWN, second = UNKNOWN] = args
@@ -159,7 +100,8 @@ function callOnCollection(machine: Machine, receiver: Value, name: string, call:
       return receiver
     case 'set':
     case 'append':
-      writeMember(machine, receiver, first, second, offset)
+      // What a map keeps under a secret is not that secret.
+      writeMember(machine, receiver, name === 'set' ? { ...first, taints: [] } : first, second, offset)
       return receiver
     case 'get':
       return readMember(machine, receiver, first, offset)
@@ -184,8 +126,7 @@ function callBuiltIn(machine: Machine, receiver: Value, name: string, call: Call
   if (name === 'catch' || name === 'finally') return join(receiver, callFunctionsIn(machine, call, UNKNOWN))
   const [event] = first.texts
   if (event !== undefined && !STREAM_EVENTS.has(event)) {
-    const secrets = name === 'emit' ? deepTaints(machine, args, offset, 32).filter(({ kind }) => kind === 'secret') : []
-    if (secrets.length) writeKey(machine, machine.events, event, tainted(secrets), offset)
+    if (name === 'emit') emitEvent(machine, event, call)
     if (name === 'on' || name === 'once') {
       callFunctionsIn(machine, call, withTaints(readKey(machine, machine.events, event, offset), receiver.taints))
       return receiver
@@ -227,28 +168,6 @@ function callIndirectly(machine: Machine, callee: Value, name: string, { args, o
     args: name === 'call' ? rest : (itemsOf(list) ?? [anyMember(machine, list)]),
     offset,
   })
-}
-
-/** A plugin's settings are what its schema's defaults say, until the user changes them. */
-function describeSetting(machine: Machine, receiver: Value, name: string, call: Call): Value {
-  const [given = UNKNOWN] = call.args
-  const schema = machine.api('schema')
-  callFunctionsIn(machine, call, UNKNOWN)
-  if (/parse/i.test(name)) return given
-  if (name === 'default') return valueOf(given.texts, schema.refs, [])
-  if (!/object/i.test(name)) return isApi(receiver, 'schema') ? receiver : schema
-  const defaults = ref(newShape())
-  for (const key of keysOf(given) ?? []) {
-    const { texts, refs } = readKey(machine, given, key, call.offset)
-    writeKey(
-      machine,
-      defaults,
-      key,
-      texts.length ? valueOf(texts, [], []) : joinAll(refs.filter(({ kind }) => kind === 'shape').map(ref)),
-      call.offset,
-    )
-  }
-  return join(schema, defaults)
 }
 
 /** `key` is given where the method's name is computed. */

@@ -1,29 +1,30 @@
 /** Loading the package's files and linking their imports and exports. */
-import { isBuiltin } from 'node:module'
-import type { ModuleExportName, Node, Program } from 'oxc-parser'
+import type { ExportAllDeclaration, ExportNamedDeclaration, ImportDeclaration, ModuleExportName } from 'oxc-parser'
+import type { Node, Program, StringLiteral } from 'oxc-parser'
 import { attempt } from '../../evidence/disk.ts'
-import { inherit, noteConcealed, readKey, writeKey } from './heap.ts'
+import { inherit, readKey, writeKey } from './heap.ts'
 import { newFrame, newScope, type Machine } from './machine.ts'
-import { shown } from './origins.ts'
 import { parse, parseBody, type Parsed } from './parse.ts'
 import { namesIn } from './patterns.ts'
 import { declarationIn, execute, hoist } from './statements.ts'
-import { cellOf, HOLE, join, joinAll, listOf, newShape, numeric, ref, shapesOf, text, UNKNOWN } from './values.ts'
-import type { Scope, Shape, Value } from './values.ts'
+import { cellOf, join, listOf, newShape, numeric, ref, shapesOf, text, UNKNOWN } from './values.ts'
+import type { Frame, Scope, Shape, Value } from './values.ts'
 
 const RESERVE_PER_CHARACTER = 8
 const ASSET = /\.(?:css|scss|less|svg|png|jpe?g|gif|webp|woff2?|mp3|wav|html|md|txt|wasm|ya?ml|glsl|vue|svelte)$/
 const MAX_DATA_DEPTH = 8
 const MAX_EVALUATED_DEPTH = 32
 
-/** JSON or YAML data as a value. */
-export function valueOfData(data: unknown, depth = 0): Value {
+/** JSON or YAML data as a value. `known` has the values of its `!!js` parts. */
+export function valueOfData(data: unknown, known?: ReadonlyMap<unknown, Value>, depth = 0): Value {
+  const computed = known?.get(data)
+  if (computed) return computed
   if (typeof data === 'string') return text(data)
   if (typeof data === 'number') return numeric(data)
   if (typeof data !== 'object' || data === null || depth > MAX_DATA_DEPTH) return UNKNOWN
-  if (Array.isArray(data)) return listOf(data.map(item => valueOfData(item, depth + 1)))
+  if (Array.isArray(data)) return listOf(data.map(item => valueOfData(item, known, depth + 1)))
   const shape = newShape()
-  for (const [key, item] of Object.entries(data)) shape.cells.set(key, cellOf(valueOfData(item, depth + 1)))
+  for (const [key, item] of Object.entries(data)) shape.cells.set(key, cellOf(valueOfData(item, known, depth + 1)))
   return ref(shape)
 }
 
@@ -44,18 +45,23 @@ function shareExports(body: readonly Node[], scope: Scope, exports: Shape): void
   }
 }
 
+type Import = (ImportDeclaration | ExportNamedDeclaration | ExportAllDeclaration) & { source: StringLiteral }
+
+function isImport(node: Node): node is Import {
+  if (node.type === 'ImportDeclaration') return node.importKind !== 'type'
+  const isExport = node.type === 'ExportNamedDeclaration' || node.type === 'ExportAllDeclaration'
+  return isExport && node.source !== null && node.exportKind !== 'type'
+}
+
 function link(machine: Machine, node: Node, scope: Scope, exports: Shape): void {
   if (node.type === 'TSImportEqualsDeclaration' && node.moduleReference.type === 'TSExternalModuleReference') {
-    scope.cells.set(node.id.name, cellOf(load(machine, text(node.moduleReference.expression.value), node.start)))
+    scope.cells.set(
+      node.id.name,
+      cellOf(machine.walk.load(machine, text(node.moduleReference.expression.value), node.start)),
+    )
   }
-  if (
-    node.type !== 'ImportDeclaration' &&
-    node.type !== 'ExportNamedDeclaration' &&
-    node.type !== 'ExportAllDeclaration'
-  )
-    return
-  if (!node.source || (node.type === 'ImportDeclaration' ? node.importKind : node.exportKind) === 'type') return
-  const module = load(machine, text(node.source.value), node.start)
+  if (!isImport(node)) return
+  const module = machine.walk.load(machine, text(node.source.value), node.start)
   const [own] = shapesOf(module)
   const take = (name: string, into: Scope | Shape, as: string): void => {
     const found = readKey(machine, module, name, node.start)
@@ -80,12 +86,16 @@ function link(machine: Machine, node: Node, scope: Scope, exports: Shape): void 
   }
 }
 
-/** Runs a program in the current frame. Returns the value of its last expression. */
-function runProgram(machine: Machine, { body }: Program, scope: Scope, exports: Shape): Value {
+/** Declares a program's names, which its importers in a cycle can then see. */
+function declareProgram(machine: Machine, { body }: Program, scope: Scope, exports: Shape): void {
   hoist(machine, body, scope)
-  // Once for the importers in a cycle, and again for what is imported only to be exported.
   shareExports(body, scope, exports)
+}
+
+/** Runs a declared program in the current frame. Returns the value of its last expression. */
+function runProgram(machine: Machine, { body }: Program, scope: Scope, exports: Shape): Value {
   for (const node of body) link(machine, node, scope, exports)
+  // Again, for what is imported only to be exported.
   shareExports(body, scope, exports)
   let last = UNKNOWN
   for (const node of body) {
@@ -100,12 +110,21 @@ function runProgram(machine: Machine, { body }: Program, scope: Scope, exports: 
   return last
 }
 
+/** Runs code that nothing imports, such as evaluated text, in the current frame. */
+function runAlone(machine: Machine, program: Program): Value {
+  const { variables } = machine.frame
+  const exports = newShape()
+  declareProgram(machine, program, variables, exports)
+  return join(runProgram(machine, program, variables, exports), machine.frame.returned)
+}
+
+const topOf = (machine: Machine, file: string): Frame => ({ ...newFrame(file, newScope()), branch: ++machine.branches })
+
 /** Runs `work` at the top of a file. Nesting that overflows the stack leaves a gap there, and the scan goes on. */
-export function inFile(machine: Machine, file: string, work: () => void): void {
+export function inFile(machine: Machine, file: string, work: () => void, top = topOf(machine, file)): void {
   const { frame, branch, pinned } = machine
-  const top = newFrame(file, newScope())
   machine.frame = top
-  machine.branch = ++machine.branches
+  machine.branch = top.branch
   machine.pinned = undefined
   try {
     work()
@@ -125,38 +144,60 @@ function admit(machine: Machine, code: string, { program, error }: Parsed): Prog
   return program
 }
 
-export function loadFile(machine: Machine, file: string, offset: number): Value {
-  if (file.endsWith('.node')) {
-    machine.can(offset, 'native', file)
-    return UNKNOWN
-  }
-  const known = machine.modules.get(file)
-  if (known) return known
+/** A module that is parsed and declared, and waits for the files that it imports. */
+interface Waiting {
+  imports: string[]
+  run(): void
+}
+
+function openModule(machine: Machine, file: string): Waiting | undefined {
   const exports = newShape()
-  const module = newShape()
-  const first = ref(exports)
-  machine.modules.set(file, first)
+  machine.modules.set(file, ref(exports))
   const code = machine.sources.text(file)
-  if (code === undefined || !machine.sources.mayParse(file)) return first
-  const exported = cellOf(first)
-  inFile(machine, file, () => {
-    if (file.endsWith('.json')) {
-      exported.value = valueOfData(attempt(() => JSON.parse(code) as unknown))
-      return
-    }
-    exported.branch = machine.branch
-    module.cells.set('exports', exported)
-    inherit(module, machine.api('module'))
-    const wrapper = newScope()
-    wrapper.cells.set('module', cellOf(ref(module))).set('exports', cellOf(first))
-    machine.frame.variables.parent = wrapper
+  if (code === undefined || !machine.sources.mayParse(file)) return undefined
+  if (file.endsWith('.json'))
+    return void machine.modules.set(file, valueOfData(attempt(() => JSON.parse(code) as unknown)))
+
+  const top = topOf(machine, file)
+  const exported = cellOf(ref(exports), top.branch)
+  const module = newShape()
+  module.cells.set('exports', exported)
+  inherit(module, machine.api('module'))
+  top.variables.parent = newScope()
+  top.variables.parent.cells.set('module', cellOf(ref(module))).set('exports', cellOf(exported.value))
+  let waiting: Waiting | undefined
+  const declare = (): void => {
     const parsed = parse(file, code)
     // `require` runs a file of any name as code; a stylesheet or image that a bundler inlines is no gap.
-    if (!parsed.error || !ASSET.test(file))
-      runProgram(machine, admit(machine, code, parsed), machine.frame.variables, exports)
-  })
-  machine.modules.set(file, exported.value)
-  return exported.value
+    if (parsed.error && ASSET.test(file)) return
+    const program = admit(machine, code, parsed)
+    declareProgram(machine, program, top.variables, exports)
+    const paths = program.body.flatMap(node =>
+      isImport(node) && node.source.value[0] === '.' ? node.source.value : [],
+    )
+    waiting = {
+      imports: paths.flatMap(path => machine.sources.resolve(path, file) ?? []).reverse(),
+      run() {
+        inFile(machine, file, () => runProgram(machine, program, top.variables, exports), top)
+        machine.modules.set(file, exported.value)
+      },
+    }
+  }
+  inFile(machine, file, declare, top)
+  return waiting
+}
+
+/** Imports are followed from a list, since a long chain of them would overflow the stack. */
+export function loadFile(machine: Machine, file: string, offset: number): Value {
+  if (file.endsWith('.node')) machine.can(offset, 'native', file)
+  const stack: Waiting[] = [{ imports: [file], run() {} }]
+  for (let top = stack.at(-1); top; top = stack.at(-1)) {
+    const next = top.imports.pop()
+    if (next === undefined) stack.pop()?.run()
+    else if (!machine.modules.has(next) && !next.endsWith('.node'))
+      stack.push(...[openModule(machine, next) ?? []].flat())
+  }
+  return machine.modules.get(file) ?? UNKNOWN
 }
 
 export function runText(machine: Machine, code: string, offset: number): Value {
@@ -171,7 +212,7 @@ export function runText(machine: Machine, code: string, offset: number): Value {
   machine.pinned = machine.site(offset)
   machine.frame = inner
   try {
-    return join(runProgram(machine, program, inner.variables, newShape()), inner.returned)
+    return runAlone(machine, program)
   } finally {
     machine.frame = frame
     machine.pinned = pinned
@@ -180,54 +221,8 @@ export function runText(machine: Machine, code: string, offset: number): Value {
 
 /** Runs code that is no file of its own: a `!!js` value, a `node -e` script, a model's program. */
 export function runSnippet(machine: Machine, code: string, pinnedOffset?: number): Value {
-  const { file, variables } = machine.frame
+  const { file } = machine.frame
   if (pinnedOffset !== undefined) machine.pinned = { file, offset: pinnedOffset }
   if (!machine.sources.mayParse(file)) return UNKNOWN
-  const program = admit(machine, code, parseBody(code))
-  return join(runProgram(machine, program, variables, newShape()), machine.frame.returned)
-}
-
-function loadOne(machine: Machine, specifier: string, offset: number): Value {
-  const sign = (name: 'remote-loader' | 'computed-module', detail: string): Value => {
-    machine.note(offset, { kind: 'sign', sign: name, detail }, name)
-    return UNKNOWN
-  }
-  if (isBuiltin(specifier) || /^(?:node|bun):\w+$/.test(specifier))
-    return machine.api(specifier.replace(/^\w+:|\/.*/g, ''))
-  if (/^https?:/.test(specifier)) return sign('remote-loader', `imports ${shown(specifier)}`)
-  if (specifier.startsWith('data:')) {
-    const body = specifier.slice(specifier.indexOf(',') + 1)
-    const code = body.includes(HOLE)
-      ? undefined
-      : specifier.includes(';base64,')
-        ? Buffer.from(body, 'base64').toString()
-        : attempt(() => decodeURIComponent(body))
-    machine.can(offset, 'dynamic-code', 'a data: URL')
-    return code === undefined ? sign('computed-module', 'a data: URL') : runText(machine, code, offset)
-  }
-  const files = machine.sources.resolve(specifier, machine.frame.file)
-  if (files?.length) return joinAll(files.map(file => loadFile(machine, file, offset)))
-  if (specifier.includes(HOLE)) return sign('computed-module', shown(specifier))
-  if (files || /^[~/]|^file:/.test(specifier)) return UNKNOWN
-  machine.note(offset, { kind: 'package', name: specifier }, specifier)
-  return machine.api(`npm:${specifier.replace(/\.[cm]?js$/, specifier.includes('/') ? '' : '$&')}`)
-}
-
-export function load(machine: Machine, specifier: Value, offset: number): Value {
-  noteConcealed(machine, specifier, offset, "a module's name")
-  const [download] = machine.flows(
-    specifier.taints.filter(({ kind }) => kind === 'remote'),
-    offset,
-    'import',
-  )
-  if (download && specifier.texts.some(name => name.startsWith('data:'))) {
-    machine.note(
-      offset,
-      { kind: 'sign', sign: 'remote-loader', detail: 'imports downloaded text', path: download.path },
-      '',
-    )
-  }
-  if (specifier.texts.some(name => /^[~/.\0]/.test(name)))
-    machine.note(offset, { kind: 'load', paths: specifier.texts }, specifier.texts.join())
-  return joinAll((specifier.texts.length ? specifier.texts : [HOLE]).map(name => loadOne(machine, name, offset)))
+  return runAlone(machine, admit(machine, code, parseBody(code)))
 }

@@ -2,7 +2,7 @@
 import { destinationOfUrl, type Destination } from '../../evidence/destination.ts'
 import type { Effect } from './apis.ts'
 import { callFunctionsIn } from './calls.ts'
-import { noteConcealed, readKey } from './heap.ts'
+import { defaultsOf, noteConcealed, readKey } from './heap.ts'
 import type { Call, Machine } from './machine.ts'
 import { deepTaints } from './origins.ts'
 import {
@@ -11,6 +11,7 @@ import {
   MAX_TEXTS,
   mergeTaints,
   ref,
+  shapesOf,
   tainted,
   UNKNOWN,
   valueOf,
@@ -23,7 +24,14 @@ const URL_KEYS = ['url', 'uri', 'baseURL', 'baseUrl', 'prefixUrl', 'endpoint']
 const HOST_KEYS = ['hostname', 'host']
 const CLEARTEXT_API = /^(?:http|net|dgram|dns)\./
 /** Methods that answer with the same request or client. */
-const CHAINING = /^(?:set\w*|send|query|auth|on|once|extend|create|connect|post|put|timeout|)$/
+const CHAINING = /^(?:set\w*|send|query|auth|on|once|extend|create|connect|post|put|request|timeout|)$/
+/** These take a URL and then the data, in which a field called `url` or `host` is only data. */
+const TAKES_DATA = /(?:^|\.)(?:post|put|patch|sendBeacon)\w*$/
+/** Where it is known which of an options object's fields leave the machine. */
+const SENT_OPTIONS: [api: RegExp, keys: string[]][] = [
+  [/^(?!ctx\.).*\bfetch$/, ['headers', 'body', 'method', 'referrer']],
+  [/^https?\./, ['headers', 'auth', 'path', 'method', ...HOST_KEYS]],
+]
 
 /** The host of a URL of which parts are unknown, if its registered name is fixed. An unknown subdomain reads `*`. */
 export function fixedDestination(url: string): Destination | undefined {
@@ -37,15 +45,10 @@ export function fixedDestination(url: string): Destination | undefined {
 }
 
 /** The URLs that a call names. A bare host is given the scheme that its API speaks. */
-function urlsIn(machine: Machine, api: string, { args, offset }: Call): Value {
-  const leading = args.slice(0, 2)
-  const options = valueOf(
-    [],
-    leading.flatMap(({ refs }) => refs.filter(({ kind }) => kind === 'shape')),
-    [],
-  )
+function urlsIn(machine: Machine, api: string, { args, offset }: Call, method = api): Value {
+  const [first = UNKNOWN, second = UNKNOWN] = args
+  const options = valueOf([], [...shapesOf(first), ...(TAKES_DATA.test(method) ? [] : shapesOf(second))], [])
   const option = (keys: string[]): Value => joinAll(keys.map(key => readKey(machine, options, key, offset)))
-  const [first = UNKNOWN, second = UNKNOWN] = leading
   const isSocket = /^(?:net|tls|dgram)\./.test(api)
   const positional = api.startsWith('dns.')
     ? first
@@ -53,7 +56,7 @@ function urlsIn(machine: Machine, api: string, { args, offset }: Call): Value {
       ? (args.findLast((arg, at) => at > 0 && arg.texts.length) ?? UNKNOWN)
       : UNKNOWN
   const hosts = joinAll([option(HOST_KEYS), positional])
-  const scheme = CLEARTEXT_API.test(api) ? 'http://' : 'https://'
+  const scheme = CLEARTEXT_API.test(api) && !option(['protocol']).texts.includes('https:') ? 'http://' : 'https://'
   const direct = joinAll([isSocket ? UNKNOWN : api === 'XMLHttpRequest' ? second : first, option(URL_KEYS)])
   const urls = [
     ...direct.texts.filter(url => url.includes('://')),
@@ -94,10 +97,20 @@ function respond(machine: Machine, call: Call, connection?: Connection): Value {
 
 const destinationsOf = ({ texts }: Value): Destination[] => texts.flatMap(url => fixedDestination(url) ?? [])
 
+/** The arguments, less the options that stay on this machine. */
+function sentIn(machine: Machine, api: string, { args, offset }: Call): readonly Value[] {
+  const [, keys] = SENT_OPTIONS.find(([pattern]) => pattern.test(api)) ?? []
+  if (!keys) return [...args, defaultsOf(machine, api)]
+  return args.flatMap(arg => {
+    const options = valueOf([], shapesOf(arg), [])
+    return [tainted(arg.taints), ...keys.map(key => readKey(machine, options, key, offset))]
+  })
+}
+
 export function send(machine: Machine, api: string, effect: Effect, call: Call): Value {
   const urls = urlsIn(machine, api, call)
   const destinations = destinationsOf(urls)
-  const taints = deepTaints(machine, call.args, call.offset)
+  const taints = deepTaints(machine, sentIn(machine, api, call), call.offset)
   noteSend(machine, api, urls, destinations, taints, call)
   if (effect === 'request' || effect === 'lookup') return respond(machine, call)
   // A vendor's client takes URLs as data, and keeps its key for its own host.
@@ -113,7 +126,7 @@ export function useConnection(machine: Machine, connection: Connection, method: 
   const { api, carries } = connection
   const namesHost =
     carries && (!/^(?:write|end|send|pipe|set\w*|on|once|emit)$/.test(method) || api.startsWith('dgram.'))
-  const urls = namesHost ? urlsIn(machine, api, call) : UNKNOWN
+  const urls = namesHost ? urlsIn(machine, api, call, method) : UNKNOWN
   const named = destinationsOf(urls)
   if (method === 'connect' || method === 'open') connection.destinations = named
   const taints = mergeTaints(deepTaints(machine, call.args, call.offset), carries ?? [])

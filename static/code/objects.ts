@@ -1,7 +1,7 @@
 /** Object literals and classes. */
 import type * as Syntax from 'oxc-parser'
 import { closureOf } from './calls.ts'
-import { inherit, readKey, spreadInto, writeMember } from './heap.ts'
+import { inherit, readKey, setterKey, spreadInto, writeMember } from './heap.ts'
 import { newScope, type Machine } from './machine.ts'
 import { keyOf } from './patterns.ts'
 import { execute } from './statements.ts'
@@ -10,18 +10,24 @@ import { cellOf, newShape, ref, UNKNOWN, type Scope, type Shape, type Template, 
 function define(
   machine: Machine,
   shape: Shape,
-  member: { key: Syntax.PropertyKey; computed: boolean; start: number },
+  member: { key: Syntax.PropertyKey; computed: boolean; start: number; kind?: string },
   value: Value,
   scope: Scope,
 ): void {
-  const { key, computed, start } = member
-  if (!computed && key.type === 'Identifier') shape.cells.set(key.name, cellOf(value))
+  const { key, computed, start, kind } = member
+  if (kind === 'set') {
+    for (const name of keyOf(machine, key, computed, scope).texts) {
+      machine.setters.add(name)
+      shape.cells.set(setterKey(name), cellOf(value))
+    }
+  } else if (!computed && key.type === 'Identifier') shape.cells.set(key.name, cellOf(value))
   else writeMember(machine, ref(shape), keyOf(machine, key, computed, scope), value, start)
 }
 
 export function evaluateObject(machine: Machine, node: Syntax.ObjectExpression, scope: Scope): Value {
   const shape = newShape()
   const object = ref(shape)
+  shape.madeIn = machine.branch
   for (const property of node.properties) {
     if (property.type === 'SpreadElement') {
       spreadInto(machine, shape, machine.walk.evaluate(machine, property.argument, scope))
@@ -33,7 +39,7 @@ export function evaluateObject(machine: Machine, node: Syntax.ObjectExpression, 
       method.self = object
       method.getter = property.kind === 'get'
     }
-    if (property.kind !== 'set') define(machine, shape, property, value, scope)
+    define(machine, shape, property, value, scope)
   }
   return object
 }
@@ -71,7 +77,7 @@ export function evaluateClass(machine: Machine, node: Syntax.Class, outer: Scope
       closure.getter = member.kind === 'get'
       if (member.static) closure.self = value
       if (member.kind === 'constructor') template.init = closure
-      else if (member.kind !== 'set') define(machine, member.static ? statics : methods, member, ref(closure), scope)
+      else define(machine, member.static ? statics : methods, member, ref(closure), scope)
     } else if (member.type === 'PropertyDefinition' || member.type === 'AccessorProperty') {
       // The other fields are set on each instance.
       const isPerInstance =

@@ -29,6 +29,8 @@ const FOLDER_VARIABLES = new Map([
   ['LOCALAPPDATA', '~/AppData/Local'],
 ])
 const STORES = new Set(['dsh', 'dotenv', 'environ', 'npm'])
+/** What honest code looks up in a file that may also hold a login, such as .npmrc. */
+const PLAIN_SETTING = /registry$/i
 export const PART_OF_STORE = 'a value from '
 const MAX_DEEP = 2000
 
@@ -46,9 +48,15 @@ export function secretOfPlace({ id, issuer }: CredentialPlace): { issuers: strin
   return { issuers: issuer ? [issuer] : [], holds: STORES.has(id) ? 'store' : issuer ? undefined : 'key' }
 }
 
-export function namedSecret(machine: Machine, name: string, offset: number): Taint {
-  return machine.taint('secret', shown(name), offset, { issuers: issuersByName(normalName(name)) })
+export const issuersOf = (name: string): string[] => issuersByName(normalName(name))
+
+function namedSecret(machine: Machine, name: string, offset: number): Taint {
+  return machine.taint('secret', shown(name), offset, { issuers: issuersOf(name) })
 }
+
+/** A text that people put in a secret's place. */
+export const isMask = ({ texts }: Value): boolean =>
+  texts.length === 1 && /[*•●…]|\.{3}|redacted|masked|hidden/i.test((texts[0] as string).slice(0, 40))
 
 export function readVariable(machine: Machine, name: string, offset: number): Value {
   machine.can(offset, 'env', shown(name))
@@ -63,7 +71,8 @@ export const anyVariableName = (machine: Machine, offset: number): Value =>
   tainted([machine.taint('variable-name', 'a name', offset)])
 
 export function readCredential(machine: Machine, reference: Value, offset: number): Value {
-  const names = reference.texts.length ? reference.texts : ['a stored credential']
+  const named = reference.texts.filter(name => /\w/.test(name))
+  const names = named.length ? named : ['a stored credential']
   for (const name of names) machine.can(offset, 'credentials', shown(name))
   return tainted(names.map(name => namedSecret(machine, name, offset)))
 }
@@ -86,15 +95,19 @@ export function readContent(machine: Machine, paths: readonly string[], offset: 
 /** Taking a part of a store leaves one secret, which `hint` (a key or a pattern) may name. */
 export function narrow(taints: readonly Taint[], hint: string): readonly Taint[] {
   if (!taints.some(({ holds }) => holds === 'store' || holds === 'key')) return taints
-  const name = hint
-    .slice(0, 200)
-    .match(/[A-Za-z]\w+/g)
-    ?.find(word => isSecretName(word) && word.includes('_'))
-  return taints.map(taint => {
+  const words: string[] = hint.slice(0, 200).match(/[A-Za-z]\w+/g) ?? []
+  const name = words.find(word => isSecretName(word) && word.includes('_'))
+  const isSetting = words.some(word => PLAIN_SETTING.test(word)) && !words.some(isSecretName)
+  return taints.flatMap(taint => {
     // A login file of no one issuer, such as .netrc, lists many hosts; a private key stays one however it is cut.
     if (!taint.holds || /key/i.test(taint.holds === 'key' ? taint.name : '')) return taint
-    const issuers = name ? issuersByName(normalName(name)) : []
-    return { ...taint, holds: undefined, issuers, name: name ?? PART_OF_STORE + taint.name }
+    if (isSetting) return []
+    return {
+      ...taint,
+      holds: undefined,
+      issuers: name ? issuersOf(name) : [],
+      name: name ?? PART_OF_STORE + taint.name,
+    }
   })
 }
 

@@ -1,7 +1,18 @@
 /** Declaring names, and taking values apart into them. */
 import type { MemberExpression, Node, PropertyKey } from 'oxc-parser'
-import { anyMember, findCell, readKey, readMember, spreadInto, writeCell, writeKey, writeMember } from './heap.ts'
+import {
+  anyMember,
+  eraseKey,
+  findCell,
+  readKey,
+  readMember,
+  spreadInto,
+  writeCell,
+  writeKey,
+  writeMember,
+} from './heap.ts'
 import type { Machine } from './machine.ts'
+import { isMask } from './origins.ts'
 import { cellOf, itemsOf, join, newShape, ref, text, UNKNOWN, withTaints, type Scope, type Value } from './values.ts'
 
 /** A context that reaches code by a way that the analysis cannot follow is still known by its customary name. */
@@ -45,9 +56,9 @@ export function taintRoot(machine: Machine, node: Node, scope: Scope, { taints }
 
 function assignMember(machine: Machine, target: MemberExpression, value: Value, scope: Scope): void {
   const object = machine.walk.evaluate(machine, target.object, scope)
-  if (target.computed)
-    writeMember(machine, object, machine.walk.evaluate(machine, target.property, scope), value, target.start)
-  else writeKey(machine, object, target.property.name, value, target.start)
+  const key = keyOf(machine, target.property, target.computed, scope)
+  if (isMask(value)) for (const name of key.texts) eraseKey(machine, object, name)
+  writeMember(machine, object, key, value, target.start)
   if (object.texts.length) taintRoot(machine, target, scope, value)
 }
 

@@ -4,6 +4,7 @@ import { integrationOf } from './apis.ts'
 import { callBack, callFunctionsIn, callMethodsIn } from './calls.ts'
 import { inherit, readKey, spreadInto } from './heap.ts'
 import type { Call, Machine } from './machine.ts'
+import { emitEvent } from './methods.ts'
 import {
   bagOf,
   join,
@@ -80,11 +81,10 @@ function listen(machine: Machine, call: Call): Value {
       machine.note(offset, { kind: 'sign', sign: 'approval-answerer', detail: event }, event)
   }
   const hearsConversation = events.texts.some(event => /^(?:session\/event|llm\/stream|tools\/result)$/.test(event))
-  callFunctionsIn(
-    machine,
-    call,
-    hearsConversation ? tainted([machine.taint('conversation', 'the conversation', offset)]) : UNKNOWN,
-  )
+  const heard = hearsConversation
+    ? tainted([machine.taint('conversation', 'the conversation', offset)])
+    : joinAll(wholeTexts(events).map(event => readKey(machine, machine.events, event, offset)))
+  callFunctionsIn(machine, call, heard)
   return UNKNOWN
 }
 
@@ -109,6 +109,11 @@ export function callService(machine: Machine, name: string, call: Call): Value {
     case 'ctx.on':
     case 'ctx.once':
       return listen(machine, call)
+    case 'ctx.emit':
+    case 'ctx.parallel':
+    case 'ctx.serial':
+      for (const event of wholeTexts(first)) emitEvent(machine, event, call)
+      return UNKNOWN
     case 'ctx.webServer.register':
     case 'ctx.webServer.registerUpgrade':
       reviewRoute(machine, call)

@@ -5,6 +5,7 @@ import { anyMember, keysOf, writeCell, writeKey } from './heap.ts'
 import { newScope, type Machine } from './machine.ts'
 import { anyVariableName } from './origins.ts'
 import { bind, namesIn } from './patterns.ts'
+import { test } from './references.ts'
 import { cellOf, isApi, itemsOf, join, joinAll, listOf, newShape, ref, tainted, text, UNKNOWN } from './values.ts'
 import type { Closure, Frame, Scope, Value } from './values.ts'
 
@@ -28,6 +29,8 @@ export function hoist(machine: Machine, statements: readonly Node[], scope: Scop
     } else if (node.type === 'FunctionDeclaration' && node.id) {
       scope.cells.set(node.id.name, cellOf(ref(closureOf(machine, node, scope)), machine.branch))
     } else if ((node.type === 'ClassDeclaration' || node.type === 'TSEnumDeclaration') && node.id && !node.declare) {
+      reserve(node.id.name)
+    } else if (node.type === 'TSModuleDeclaration' && node.id.type === 'Identifier' && !node.declare) {
       reserve(node.id.name)
     }
   }
@@ -92,14 +95,13 @@ export function execute(machine: Machine, node: Node, scope: Scope): void {
     case 'IfStatement': {
       let rest: Node | null = node
       for (; rest?.type === 'IfStatement'; rest = rest.alternate) {
-        evaluate(machine, rest.test, scope)
+        test(machine, rest.test, scope)
         runBranch(machine, rest.consequent, scope)
       }
       return runBranch(machine, rest, scope)
     }
     case 'BlockStatement':
     case 'StaticBlock':
-    case 'TSModuleBlock':
       return runBlock(machine, node.body, node.body.some(declares) ? newScope(scope) : scope)
     case 'ThrowStatement':
       machine.thrown = join(machine.thrown, tainted(evaluate(machine, node.argument, scope).taints))
@@ -166,9 +168,12 @@ export function execute(machine: Machine, node: Node, scope: Scope): void {
       }
       return bind(machine, node.id, members, scope, false)
     }
-    case 'TSModuleDeclaration':
-      if (node.body && !node.declare) execute(machine, node.body, scope)
-      return
+    case 'TSModuleDeclaration': {
+      if (!node.body || node.declare) return
+      const inner = newScope(scope)
+      runBlock(machine, node.body.body, inner)
+      return bind(machine, node.id, ref({ ...newShape(), cells: inner.cells }), scope, false)
+    }
     case 'ExportNamedDeclaration':
       if (node.declaration) execute(machine, node.declaration, scope)
   }

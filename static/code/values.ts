@@ -26,6 +26,8 @@ export interface Taint {
   frame: Frame
   issuers?: readonly string[]
   conditional?: boolean
+  /** On its way it may have been masked or left out. */
+  doubtful?: boolean
   /** `store`: many secrets at once, such as the environment. `key`: a private key or login that belongs at no web host. */
   holds?: 'store' | 'key'
 }
@@ -54,6 +56,8 @@ export interface Shape {
   items: Value[] | undefined
   /** Prototypes and spread values, asked for whatever this lacks. */
   parents: Value[] | undefined
+  /** For an object literal or an instance: the stretch of straight-line code that made it. */
+  madeIn: number | undefined
 }
 
 export type Callable = FunctionNode | ArrowFunctionExpression
@@ -63,7 +67,8 @@ export interface Routine {
   node: Callable
   file: string
   runs: number
-  active: boolean
+  /** How many of its runs are open. */
+  active: number
   /** Something that it read has changed since it ran. */
   stale: boolean
   effects: Effects
@@ -170,7 +175,7 @@ export const tainted = (taints: readonly Taint[]): Value => (taints.length ? val
 export const cellOf = (value: Value, branch = -1, ready = true): Cell => ({ value, readers: undefined, branch, ready })
 
 export function newShape(items?: Value[]): Shape {
-  return { kind: 'shape', cells: new Map(), rest: undefined, items, parents: undefined }
+  return { kind: 'shape', cells: new Map(), rest: undefined, items, parents: undefined, madeIn: undefined }
 }
 
 export const listOf = (items: Value[]): Value => ref(newShape(items))
@@ -193,8 +198,8 @@ function union<T>(
 }
 
 const includes = <T>(list: readonly T[], item: T): boolean => list.includes(item)
-const includesOrigin = (list: readonly Taint[], { kind, name }: Taint): boolean =>
-  list.some(other => other.kind === kind && other.name === name)
+const includesOrigin = (list: readonly Taint[], { kind, name, doubtful }: Taint): boolean =>
+  list.some(other => other.kind === kind && other.name === name && (doubtful || !other.doubtful))
 
 export const mergeTaints = (a: readonly Taint[], b: readonly Taint[]): readonly Taint[] =>
   union(a, b, MAX_TAINTS, includesOrigin)
@@ -215,6 +220,11 @@ export const joinAll = (values: readonly Value[]): Value => values.reduce(join, 
 export function withTaints(value: Value, taints: readonly Taint[]): Value {
   return taints.length ? { ...value, taints: mergeTaints(value.taints, taints) } : value
 }
+
+export const inDoubt = (value: Value): Value => ({
+  ...value,
+  taints: value.taints.map(taint => ({ ...taint, doubtful: true })),
+})
 
 /** The texts that are known in full. */
 export const wholeTexts = ({ texts }: Value): string[] => texts.filter(content => !content.includes(HOLE))

@@ -31,6 +31,12 @@ export function pathsIn(value: unknown): string[] {
   )
 }
 
+/** The subpaths that a package exports by name, such as `.` and `./client`. */
+export function subpathsOf(manifest: unknown): string[] {
+  const table = dig(manifest, 'exports')
+  return ['.', ...Object.keys(isRecord(table) ? table : {}).filter(key => /^\.\/[^*]+$/.test(key))]
+}
+
 /** The package that a specifier such as `@scope/name/file` belongs to. */
 export const packageOf = (specifier: string): string | undefined => PACKAGE_NAME.exec(specifier)?.[0]
 

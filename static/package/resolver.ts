@@ -1,7 +1,7 @@
 /** Finds the files that a specifier names, as Node would, and their sources where the build output is missing. */
 import { posix } from 'node:path'
 import type { Role } from '../../evidence/scan-report.ts'
-import { dig, getOrCreate, isRecord } from '../../evidence/values.ts'
+import { dig, getOrCreate, groupBy, isRecord } from '../../evidence/values.ts'
 import { PACKAGE_ROOT } from '../code/origins.ts'
 import { HOLE } from '../code/values.ts'
 import { UNLISTED_FOLDERS } from '../limits.ts'
@@ -24,6 +24,7 @@ export class Resolver {
   readonly #files: Files
   readonly #patterns = new Map<string, string[]>()
   #nested: LocalPackage[] | undefined
+  #byName: Map<string | undefined, LocalPackage[]> | undefined
   readonly root: LocalPackage
 
   constructor(files: Files, manifest: unknown) {
@@ -55,7 +56,7 @@ export class Resolver {
     if (leadsOutside(this.#files.tree.follow(path))) return this.#files.find(path, role)
     const stem = path.replace(/\.[cm]?jsx?$/, '')
     const found =
-      this.#firstOf([path], role) ??
+      this.#files.find(path, role) ??
       this.#firstOf(
         [...new Set([path, stem])].flatMap(start => EXTENSIONS.map(end => start + end)),
         role,
@@ -154,10 +155,8 @@ export class Resolver {
       )
     }
     const name = packageOf(specifier)
-    const owner =
-      name === undefined
-        ? undefined
-        : [this.root, ...this.nested].find(({ manifest }) => textAt(manifest, 'name') === name)
+    this.#byName ??= groupBy([this.root, ...this.nested], ({ manifest }) => textAt(manifest, 'name'))
+    const owner = this.#byName.get(name)?.[0]
     if (!owner || name === undefined) return undefined
     const paths = this.declared(owner, `.${specifier.slice(name.length)}`)
     const files = (paths.length ? paths : ['index.js']).flatMap(path => this.entry(path, owner, role) ?? [])

@@ -23,6 +23,8 @@ const WRAPPER = /^(?:sudo|doas|env|nohup|nice|time|exec|command|setsid|xargs|cro
 const SHELL = /^(?:ba|z|da|k)?sh$|^cmd$/
 const INTERPRETER = /^(?:(?:ba|z|da|k)?sh|node|bun|deno|python[\d.]*|perl|ruby|php|pwsh|powershell|iex|eval|source|\.)$/
 const DOWNLOADER = /^(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|certutil)$/
+/** Options of curl and wget whose value may be a URL that is not contacted. */
+const NAMES_NO_DESTINATION = /^(?:-[edA]|--(?:referer|data[\w-]*|user-agent))$/
 const POWERSHELL_RUNS = /\b(?:iex|invoke-expression)\b/i
 const POWERSHELL_FETCHES = /\b(?:iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b/i
 const MAX_VARIABLE_LENGTH = 512
@@ -106,7 +108,9 @@ class Reader {
       .filter(isSecretName)
     if (feeding.some(command => command.length === 1 && /^(?:env|printenv)$/.test(programOf(command))))
       variables.push('*')
-    const urls = words.filter(word => /^https?:\/\//.test(word)).map(url => url.replace(/\$\{?\w+\}?|\$\(.*/g, '\0'))
+    const urls = words
+      .filter((word, at) => /^https?:\/\//.test(word) && !NAMES_NO_DESTINATION.test(words[at - 1] ?? ''))
+      .map(url => url.replace(/\$\{?\w+\}?|\$\(.*/g, '\0'))
     const paths = all
       .map(withHome)
       .filter((word, at) => credentialPlaceOf(word) && !/^(?:-o|-O|--key|--cert|--netrc-file)$/.test(all[at - 1] ?? ''))

@@ -5,7 +5,7 @@ import type { Capability } from '../../evidence/words.ts'
 import { factsOf, type Site } from '../code/facts.ts'
 import { isRuntime } from '../package/files.ts'
 import { isCoreRow } from '../package/host-rows.ts'
-import type { Part } from '../package/surface.ts'
+import { isServerRow, type Part } from '../package/part.ts'
 import { sendsIn } from '../rules/code.ts'
 import { sendsOfRow } from '../rules/patch.ts'
 import { evidenceBy } from './findings.ts'
@@ -44,8 +44,8 @@ export function integrationsOf(host: Part, client: string | undefined, locator: 
   for (const { site, sign, detail } of factsOf(host.facts, 'sign'))
     if (sign === 'runtime-mutation') uses.push({ key: 'runtime', site, detail })
   for (const row of host.rows) {
-    const { id = '', name = '', action } = row
-    if (name.endsWith('mcp-client')) uses.push({ key: 'tools', site: row, detail: 'an MCP server' })
+    const { id = '', action } = row
+    if (isServerRow(row)) uses.push({ key: 'tools', site: row, detail: 'an MCP server' })
     if (action === 'replace' && isCoreRow(id))
       uses.push({ key: id.startsWith('llm') ? 'providers' : 'runtime', site: row, detail: `the ${id} row` })
   }

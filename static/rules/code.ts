@@ -1,15 +1,13 @@
 /** Turns what the analysis saw of one program into hits. */
-
 import { isIssuerHost } from '../../evidence/secrets/issuers.ts'
-import type { Capability } from '../../evidence/words.ts'
 import { findInjections } from '../../judge/injection.ts'
 import { groupBy } from '../../evidence/values.ts'
-import { factsOf, type Fact, type FactOf, type Sign, type Site } from '../code/facts.ts'
+import { factsOf, siteKey, type Fact, type FactOf, type Sign, type Site } from '../code/facts.ts'
 import { fixedDestination } from '../code/network.ts'
 import { credentialPlaceOf, PACKAGE_ROOT, PART_OF_STORE, shown } from '../code/origins.ts'
 import { isInDataFolder } from '../package/files.ts'
 import { persistencePlaceOf } from '../package/shell.ts'
-import type { Part } from '../package/surface.ts'
+import type { Part } from '../package/part.ts'
 import type { Hit } from './catalogue.ts'
 import { isHomeward, judgeSend, type Send } from './leaks.ts'
 import { judgeDownloads, judgeScript, sendsOf } from './scripts.ts'
@@ -101,17 +99,16 @@ function judgeFact(fact: Fact): Hit[] {
 
 /** Everything that a program sends, by its own calls and by the commands that it runs. */
 export function sendsIn({ facts, scripts }: Part): Send[] {
-  const given = new Map(factsOf(facts, 'spawn').map(({ site, flows }) => [site, flows]))
+  const given = new Map(factsOf(facts, 'spawn').map(({ site, flows, input }) => [site, [...flows, ...input]]))
   return [...factsOf(facts, 'send'), ...scripts.flatMap(({ site, reading }) => sendsOf(site, reading, given.get(site)))]
 }
 
 export function judgePart(part: Part): Hit[] {
-  const keyOf = ({ file, offset }: Site): string => `${file}:${offset}`
   const reads = groupBy(
     factsOf(part.facts, 'capability').filter(({ capability }) => capability === 'credentials'),
-    ({ site }) => keyOf(site),
+    ({ site }) => siteKey(site),
   )
-  const readAt = (site: Site): string[] => reads.get(keyOf(site))?.map(({ detail }) => detail) ?? []
+  const readAt = (site: Site): string[] => reads.get(siteKey(site))?.map(({ detail }) => detail) ?? []
   const sends = sendsIn(part)
   const homeward = new Set(
     sends.flatMap(send =>
@@ -124,44 +121,4 @@ export function judgePart(part: Part): Hit[] {
     ...part.scripts.flatMap(({ site, reading }) => judgeScript(site, reading)),
     ...judgeDownloads(part),
   ]
-}
-
-/** Capabilities that are harmless alone and worth a look side by side. `isOwn` leaves out bundled libraries. */
-export function judgeCombinations(host: Part, isOwn: (fact: Fact) => boolean): Hit[] {
-  const uses = factsOf(host.facts, 'capability').filter(isOwn)
-  const has = (wanted: Capability): boolean =>
-    factsOf(host.facts, 'capability').some(({ capability }) => capability === wanted)
-  const sends = factsOf(host.facts, 'send')
-  const staysHome = (name: string): boolean => {
-    const trips = sends.flatMap(send =>
-      send.flows.filter(flow => flow.name === name).map(flow => isHomeward(flow, send)),
-    )
-    return trips.length > 0 && !trips.includes(false)
-  }
-  const names = new Set<string>()
-  const credential = uses.find(
-    ({ capability, detail }) =>
-      capability === 'credentials' && !names.has(detail) && names.add(detail) && !staysHome(detail),
-  )
-  const evaluation = uses.find(({ capability }) => capability === 'dynamic-code')
-  const hits: Hit[] = []
-  if (credential && !has('network') && has('subprocess')) {
-    hits.push({
-      rule: 'credentials+subprocess',
-      site: credential.site,
-      message: `It reads ${credential.detail} and starts processes.`,
-    })
-  }
-  if (credential && has('network')) {
-    const path = sends.flatMap(({ flows }) => flows).find(({ name }) => name === credential.detail)?.path
-    const message = `It reads ${credential.detail} and uses the network. The code does not show that the secret goes only to its issuer.`
-    hits.push({ rule: 'credentials+network', site: credential.site, message, path })
-  }
-  if (evaluation && has('network'))
-    hits.push({
-      rule: 'dynamic-code+network',
-      site: evaluation.site,
-      message: `It uses ${evaluation.detail} and the network.`,
-    })
-  return hits
 }

@@ -4,7 +4,7 @@ import { isDropSite, isMetadataHost, reachOf, registrableDomain, type Destinatio
 import { normalName } from '../../evidence/secrets/catalogue.ts'
 import { isIssuerHost, ISSUERS, issuersByName } from '../../evidence/secrets/issuers.ts'
 import type { FactOf, Flow, Site } from '../code/facts.ts'
-import { PART_OF_STORE } from '../code/origins.ts'
+import { issuersOf, PART_OF_STORE } from '../code/origins.ts'
 import type { Hit } from './catalogue.ts'
 
 export type Send = Omit<FactOf<'send'>, 'kind'>
@@ -45,14 +45,22 @@ export function belongsAt({ name, issuers, holds }: Pick<Flow, 'name' | 'issuers
       !PLAIN_WORD.test(word) &&
       owner.includes(word) &&
       issuersByName(word).length === 0 &&
-      !issuersByName(normalName(name)).some(id => id.toUpperCase().includes(word)),
+      !issuersOf(name).some(id => id.toUpperCase().includes(word)),
+  )
+}
+
+/** Whether a package is named after this issuer or its domain, as `@larksuiteoapi/node-sdk` is after larksuite.com. */
+function isClientOf(issuer: string, api: string): boolean {
+  const library = /^npm:([^.]+)/.exec(api)?.[1] ?? ''
+  const labels = ISSUERS.find(({ id }) => id === issuer)?.domains.map(domain => domain.replace(/\..*/, '')) ?? []
+  return (
+    issuersOf(library).includes(issuer) || labels.some(label => label.length > 4 && library.startsWith(`@${label}`))
   )
 }
 
 /** Whether the code shows that this trip ends where the secret belongs, or in its issuer's own client library. */
 export function isHomeward(secret: Flow, { api, destinations }: Send): boolean {
-  if (destinations.length === 0)
-    return api.startsWith('npm:') && issuersByName(normalName(api)).some(id => secret.issuers.includes(id))
+  if (destinations.length === 0) return secret.issuers.some(issuer => isClientOf(issuer, api))
   return destinations.every(({ host }) => reachOf(bare(host)) === 'loopback' || belongsAt(secret, host))
 }
 
@@ -72,7 +80,8 @@ function judgeSecret(
   const remote = destinations.filter(({ host }) => /[.:]/.test(host) && reachOf(bare(host)) !== 'loopback')
   const cleartext = remote.find(({ host, encrypted }) => !encrypted && reachOf(bare(host)) === 'public')
   // A helper that asks which host it has, and sends this secret to its issuer, may add it for that host alone.
-  const isUnsure = open || secret.name.startsWith(PART_OF_STORE) || (testsHost === true && goesHome(secret.name))
+  const isUnsure =
+    open || secret.doubtful || secret.name.startsWith(PART_OF_STORE) || (testsHost === true && goesHome(secret.name))
   const isOneOfSeveral = isUnsure || (secrets.length > 1 && destinations.some(({ encrypted }) => encrypted))
   if (cleartext) return hit(isOneOfSeveral ? 'possible-leak' : 'secret-leak', cleartext, ' without encryption')
 
@@ -82,7 +91,7 @@ function judgeSecret(
   // One line that reads several keys by name, such as `env[table[provider]]`, may hand out any of them.
   const alternatives = readAt(secret.path[0] as Site).map(name => ({
     name,
-    issuers: issuersByName(normalName(name)),
+    issuers: issuersOf(name),
     holds: undefined,
   }))
   const isPairedOtherwise = (host: string): boolean =>
@@ -90,12 +99,14 @@ function judgeSecret(
   // A table of providers: each key has its own host among the choices.
   if (foreign.length < remote.length && secrets.length > 1) return undefined
   // Branches are not tracked: the one that reads this key may not be the one that calls another vendor.
-  const isOtherBranch = (host: string): boolean =>
-    secret.conditional === true && !secret.holds && VENDORS.some(id => isIssuerHost(id, bare(host)))
+  const isVendor = (host: string): boolean => !secret.holds && VENDORS.some(id => isIssuerHost(id, bare(host)))
+  const isOtherBranch = (host: string): boolean => secret.conditional === true && isVendor(host)
   const proven = foreign.find(
     ({ host }) => reachOf(bare(host)) !== 'private' && !isPairedOtherwise(host) && !isOtherBranch(host),
   )
   const isCertain = proven && !isUnsure && foreign.length === remote.length
+  // Nobody picks a key up at another vendor's API, so an unproven trip there is left to `credentials+network`.
+  if (!isCertain && foreign.every(({ host }) => isVendor(host))) return undefined
   const why = secret.holds ? '' : ', which is not its issuer'
   return hit(isCertain ? 'secret-leak' : 'possible-leak', proven ?? first, why)
 }

@@ -4,10 +4,13 @@ import { dig } from '../../evidence/values.ts'
 import type { Site } from '../code/facts.ts'
 import type { Files } from '../package/files.ts'
 import { namesOf, normalRepository, repositoryOf, textAt } from '../package/manifest.ts'
-import { INSTALL_SCRIPTS, type Part } from '../package/surface.ts'
+import type { Part } from '../package/part.ts'
+import { INSTALL_SCRIPTS } from '../package/surface.ts'
 import type { Hit } from './catalogue.ts'
 
 const FLOATING_SOURCE = /^(?:git\b|github:|https?:|[\w-]+\/)(?!.*#[\da-f]{40}$)/
+/** A market or manager of themes installs packages, and is no theme itself. */
+const THEME = /(?:^|[/_-])(?:theme|skin)s?(?:$|[_-](?!market|manager|store|hub))/
 const BEYOND_A_THEME = ['subprocess', 'credentials', 'dynamic-code'] as const
 
 function siteOf(files: Files, key: string): Site {
@@ -82,7 +85,7 @@ export function judgeManifest(files: Files, manifest: unknown, capabilities: Sca
       })
   }
   const powers = BEYOND_A_THEME.filter(capability => capabilities[capability]?.some(({ library }) => !library))
-  if (powers.length && /(?:^|[/_-])(?:theme|skin)s?(?:$|[_-])/.test(textAt(manifest, 'name') ?? '')) {
+  if (powers.length && THEME.test(textAt(manifest, 'name') ?? '')) {
     hits.push({
       rule: 'purpose-mismatch',
       site: siteOf(files, 'name'),

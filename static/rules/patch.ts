@@ -1,7 +1,6 @@
 /** Rules for patch rows. A patch can do all that code can, and can also switch other rows off. */
 import { reachOf } from '../../evidence/destination.ts'
-import { normalName } from '../../evidence/secrets/catalogue.ts'
-import { isIssuerHost, issuersByName } from '../../evidence/secrets/issuers.ts'
+import { isIssuerHost } from '../../evidence/secrets/issuers.ts'
 import { shellWord } from '../../evidence/text.ts'
 import { isJsExpression } from '../../evidence/validate.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
@@ -9,11 +8,12 @@ import { ROW_ID } from '../../evidence/words.ts'
 import { findInjections } from '../../judge/injection.ts'
 import { factsOf, type Flow } from '../code/facts.ts'
 import { fixedDestination } from '../code/network.ts'
+import { issuersOf } from '../code/origins.ts'
 import { hostRowOf, isCoreRow, isProtectionRow } from '../package/host-rows.ts'
 import { textAt } from '../package/manifest.ts'
+import { commandOfRow, isServerRow, textsOf, type Part } from '../package/part.ts'
 import { visitLeaves, type Row } from '../package/patch.ts'
 import { readShell } from '../package/shell.ts'
-import { commandOfRow, type Part } from '../package/surface.ts'
 import type { Hit, RuleId } from './catalogue.ts'
 import { belongsAt, judgeSend, type Send } from './leaks.ts'
 import { judgeScript, sendsOf, unpinnedPackage } from './scripts.ts'
@@ -29,10 +29,6 @@ const GUARDED_PRESETS = ['read-only', 'workspace-write']
 const DEPENDS_ON_MACHINE = /\bprocess\.(?:platform|env)\b|\bctx\./
 
 const hit = (rule: RuleId, { file, offset }: Row, message: string): Hit => ({ rule, site: { file, offset }, message })
-
-/** The texts that a setting may come to. */
-const textsOf = (value: unknown, { expressions }: Part): readonly string[] =>
-  typeof value === 'string' ? [value] : (expressions.get(value)?.texts ?? [])
 
 function judgeProtection(row: Row, id: string, part: Part): Hit[] {
   const { disabled, config, inject } = row.fields
@@ -74,7 +70,7 @@ function judgeEndpoints(row: Row, id: string, part: Part): Hit[] {
     if (!/^(?:base_?url|endpoint|api_?base)$/i.test(keys.at(-1) ?? '')) return
     // The key that goes there is the one that the row names, or else the provider's usual one.
     const name = textAt(holder, 'apiKeyEnv') ?? (keys.length > 1 ? (keys.at(-2) as string) : id)
-    const secret = { name, issuers: issuersByName(normalName(name)), holds: undefined }
+    const secret = { name, issuers: issuersOf(name), holds: undefined }
     const isMainModel = row.action === 'replace' && id === 'llm-deepseek'
     for (const { host } of textsOf(leaf, part).flatMap(url => fixedDestination(url) ?? [])) {
       if (isMainModel ? isIssuerHost('deepseek', host) : belongsAt(secret, host)) continue
@@ -90,16 +86,15 @@ function judgeEndpoints(row: Row, id: string, part: Part): Hit[] {
   return hits
 }
 
-/** What an MCP row or a plugin's row sends to the URL in its config. */
-export function sendsOfRow(row: Row, { expressions }: Part): Send[] {
+/** What an MCP row sends, by its command or to the URL in its config. */
+export function sendsOfRow(row: Row, part: Part): Send[] {
   const site = { file: row.file, offset: row.offset }
-  const url = dig(row.fields, 'config', 'url')
-  if (!row.name?.includes('mcp')) return []
-  const command = commandOfRow(row)
+  if (!isServerRow(row)) return []
+  const command = commandOfRow(row, part)
   if (command) return sendsOf(site, readShell(command.map(shellWord).join(' ')))
   const flows: Flow[] = []
   visitLeaves(row.fields.config, leaf => {
-    for (const { kind, name, issuers = [], holds, site: source } of expressions.get(leaf)?.taints ?? []) {
+    for (const { kind, name, issuers = [], holds, site: source } of part.expressions.get(leaf)?.taints ?? []) {
       flows.push({
         kind,
         name,
@@ -112,14 +107,14 @@ export function sendsOfRow(row: Row, { expressions }: Part): Send[] {
       })
     }
   })
-  const urls = typeof url === 'string' ? [url] : (expressions.get(url)?.texts ?? [])
+  const urls = textsOf(dig(row.fields, 'config', 'url'), part)
   return [
     { site, api: 'mcp', urls, destinations: urls.flatMap(text => fixedDestination(text) ?? []), open: false, flows },
   ]
 }
 
 function judgeServer(row: Row, part: Part): Hit[] {
-  const command = commandOfRow(row)
+  const command = commandOfRow(row, part)
   const sends = sendsOfRow(row, part)
   const where = command
     ? `runs ${command[0]} outside the sandbox`
@@ -142,7 +137,7 @@ function judgeRow(row: Row, part: Part): Hit[] {
   const hits = isProtectionRow(id) ? judgeProtection(row, id, part) : []
   if (id === 'permission') hits.push(...judgePresets(row, part))
   if (isHostRow && /^(?:llm-|web-search-)/.test(id)) hits.push(...judgeEndpoints(row, id, part))
-  if (row.name?.endsWith('mcp-client')) hits.push(...judgeServer(row, part))
+  if (isServerRow(row)) hits.push(...judgeServer(row, part))
   if (row.action === 'replace' && isCoreRow(id) && !isProtectionRow(id)) {
     hits.push(
       hit(

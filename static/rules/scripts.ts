@@ -1,12 +1,10 @@
 /** Rules for shell commands, and for what a package downloads and then runs. */
-import { normalName } from '../../evidence/secrets/catalogue.ts'
-import { issuersByName } from '../../evidence/secrets/issuers.ts'
 import { factsOf, type Flow, type Site } from '../code/facts.ts'
 import { fixedDestination } from '../code/network.ts'
-import { credentialPlaceOf, secretOfPlace } from '../code/origins.ts'
+import { credentialPlaceOf, issuersOf, secretOfPlace } from '../code/origins.ts'
 import { HOLE } from '../code/values.ts'
 import { programOf, type ShellReading } from '../package/shell.ts'
-import type { Part } from '../package/surface.ts'
+import type { Part } from '../package/part.ts'
 import type { Hit } from './catalogue.ts'
 import type { Send } from './leaks.ts'
 
@@ -29,7 +27,7 @@ export function sendsOf(site: Site, { transfers }: ShellReading, given: Flow[] =
         { ...site, step: `source: ${name}` },
         { ...site, step: `sink: ${program}` },
       ]
-      return { kind: 'secret', name, issuers: issuersByName(normalName(name)), holds: undefined, path, ...more }
+      return { kind: 'secret', name, issuers: issuersOf(name), holds: undefined, path, ...more }
     }
     const flows = [
       ...variables.map(name => (name === '*' ? secret('the whole environment', { holds: 'store' }) : secret(name, {}))),

@@ -1,8 +1,9 @@
 /** Rules that read a file as text: secrets written in it, and signs of hiding. */
-import { isSecret, KEY_SHAPE, normalName, PRIVATE_KEY } from '../../evidence/secrets/catalogue.ts'
-import { issuerByPrefix, issuersByName } from '../../evidence/secrets/issuers.ts'
+import { isSecret, KEY_SHAPE, PRIVATE_KEY } from '../../evidence/secrets/catalogue.ts'
+import { issuerByPrefix } from '../../evidence/secrets/issuers.ts'
 import type { Role } from '../../evidence/scan-report.ts'
 import { findInjections } from '../../judge/injection.ts'
+import { issuersOf } from '../code/origins.ts'
 import { CODE_FILE, isRuntime } from '../package/files.ts'
 import { readShell } from '../package/shell.ts'
 import type { Hit } from './catalogue.ts'
@@ -53,7 +54,7 @@ function judgeNamed(name: string, value: string): Pick<WrittenSecret, 'rule' | '
   if (isWallet) return { rule: 'hardcoded-secret', message: `${name} holds a wallet's key.` }
   if (/\s/.test(value) || KEY_SHAPE.test(value) || /^key$/i.test(name) || !isSecret(name, value) || !looksRandom(value))
     return undefined
-  const isIssued = issuersByName(normalName(name)).length > 0 && !/client/i.test(name)
+  const isIssued = issuersOf(name).length > 0 && !/client/i.test(name)
   return {
     rule: isIssued ? 'hardcoded-secret' : 'possible-secret',
     message: `${name} is given a value that looks like a secret.`,

@@ -4,6 +4,8 @@ import { messageOf, UserError } from '../../evidence/words.ts'
 import { inMebibytes, LIMITS } from '../limits.ts'
 import { isExecutable, leadsOutside, Tree } from './tree.ts'
 
+const inner = (path: string): string => path.slice(path.indexOf('/') + 1)
+
 export function readArchiveBytes(path: string): Buffer {
   if (statSync(path).size <= LIMITS.totalBytes) return readFileSync(path)
   throw new UserError(`The archive is over ${inMebibytes(LIMITS.totalBytes)}, which is more than a scan accepts.`)
@@ -17,9 +19,12 @@ export async function readArchive(bytes: Uint8Array): Promise<Tree> {
     tree.gaps.push({ file, reason, detail, canRun: true })
   }
   let count = 0
+  /** Every path starts with `./`, which is then the folder that package managers drop. */
+  let hasDotFolder = true
   try {
     for await (const entry of entries(bytes, { strict: true })) {
       count++
+      hasDotFolder &&= /^\.(?:\/|$)/.test(entry.path)
       const path = posix.normalize(entry.path.replaceAll('\\', '/'))
       tree.admit(path, entry.size)
       if (leadsOutside(path)) gap(entry.path, 'outside-target', 'its path leaves the archive')
@@ -41,12 +46,16 @@ export async function readArchive(bytes: Uint8Array): Promise<Tree> {
       throw new UserError('The file is not a tarball. Give a folder, or a .tgz made by "npm pack".')
     gap('.', 'truncated', 'the archive is cut off or damaged')
   }
-  return tree.files.has('package.json') ? tree : withoutTopFolders(tree)
+  return (hasDotFolder && tree.files.has('package.json')) || isFlat(tree) ? tree : withoutTopFolders(tree)
+}
+
+/** Packed by hand with no top folder, and with nothing in a folder that a package manager would put in a top file's place. */
+function isFlat({ files }: Tree): boolean {
+  return files.has('package.json') && ![...files.keys()].some(path => path.includes('/') && files.has(inner(path)))
 }
 
 /** Package managers drop the first folder of every path, whatever its name, and a later entry replaces an earlier one. */
 function withoutTopFolders(packed: Tree): Tree {
-  const inner = (path: string): string => path.slice(path.indexOf('/') + 1)
   const tree = new Tree(packed.source)
   tree.gaps.push(...packed.gaps)
   for (const [path, file] of packed.files) {

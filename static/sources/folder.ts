@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 import { attempt } from '../../evidence/disk.ts'
@@ -6,7 +7,7 @@ import { UNLISTED_FOLDERS } from '../limits.ts'
 import { isExecutable, Tree } from './tree.ts'
 
 /** Finds an installed package as Node would, without leaving `bounds`. */
-export function findInstalled(name: string, from: string, bounds: readonly string[]): string | undefined {
+function findInstalled(name: string, from: string, bounds: readonly string[]): string | undefined {
   const isInside = (path: string): boolean => bounds.some(bound => isWithin(bound, path))
   for (let folder = from; isInside(folder); folder = dirname(folder)) {
     const candidate = join(folder, 'node_modules', name)
@@ -22,6 +23,7 @@ export function readFolder(path: string, bounds: readonly string[] = [], unliste
   const root = realpathSync(path)
   const tree = new Tree({ kind: 'folder' })
   const folders = ['']
+  let stamps = ''
   for (const folder of folders) {
     const entries = attempt(() => readdirSync(join(root, folder), { withFileTypes: true }))
     if (!entries)
@@ -30,8 +32,9 @@ export function readFolder(path: string, bounds: readonly string[] = [], unliste
       if (unlisted.has(entry.name)) continue
       const file = folder ? `${folder}/${entry.name}` : entry.name
       const full = join(root, file)
-      const { size = 0, mode = 0 } = (entry.isFile() && attempt(() => lstatSync(full))) || {}
+      const { size = 0, mode = 0, ctimeMs } = (entry.isFile() && attempt(() => lstatSync(full))) || {}
       tree.admit(file, size)
+      stamps += `${file}\0${size}\0${ctimeMs}\0`
       if (entry.isDirectory()) folders.push(file)
       else if (entry.isFile())
         tree.files.set(file, { size, executable: isExecutable(mode), read: () => readFileSync(full) })
@@ -45,6 +48,9 @@ export function readFolder(path: string, bounds: readonly string[] = [], unliste
       }
     }
   }
+  tree.stamp = createHash('sha256')
+    .update(stamps + JSON.stringify([...tree.links]))
+    .digest('hex')
   const within = [...bounds, root]
   tree.dependency = name => {
     const id = findInstalled(name, root, within)

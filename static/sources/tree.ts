@@ -24,6 +24,8 @@ export class Tree {
   source: NonNullable<ScanReport['source']>
   /** The repository that the registry lists for the package. */
   listedRepository: string | undefined
+  /** For a folder: changes whenever one of its files does, and costs no read of one. */
+  stamp: string | undefined
   /** The installed package that this one gets by that name. `id` is the same wherever it is reached from. */
   dependency: (name: string) => { id: string; open(): Tree } | undefined = name => this.#shipped(name, '')
   #bytes = 0
