@@ -91,7 +91,7 @@ export function readPackage(
     files.claim(SNIPPET_FILE, 'host')
     surface.analyse('host', analysis => analysis.snippet(SNIPPET_FILE, code), true)
   } else {
-    surface.walkRuntime(importedAs ?? [], !importedAs && tree.source.kind !== 'npm')
+    surface.walkRuntime(importedAs, !importedAs && tree.source.kind !== 'npm')
     if (!importedAs) surface.walkRest()
   }
 

@@ -98,12 +98,13 @@ function runOnReserve(machine: Machine, closure: Closure, self: Value, call: Cal
   const { routine } = closure
   if (machine.effort === 0 && !call.args.some(({ taints }) => taints.length)) return undefined
   const found = whatMatters(self === UNKNOWN ? call.args : [...call.args, self])
-  if (!found && !routine.stale) return undefined
+  if (found.size === 0 && !routine.stale) return undefined
   // A name among the arguments may choose the secret, as in `keyFor('exa', env)`.
-  const matter = found + call.args.map(({ texts }) => texts.join().slice(0, 200)).join()
+  const names = call.args.map(({ texts }) => (texts.length === 1 ? texts[0]?.slice(0, 200) : ''))
+  const matter = [...[...found].sort(), ...names].join()
   const known = routine.stale ? undefined : routine.results?.get(matter)
   if (known) return valueOf([], known.refs, known.taints)
-  if ((!found && machine.reserve < costOf(routine)) || !machine.spend(costOf(routine))) return undefined
+  if ((found.size === 0 && machine.reserve < costOf(routine)) || !machine.spend(costOf(routine))) return undefined
   const result = run(machine, closure, self, call, entry)
   ;(routine.results ??= new Map()).set(matter, result)
   return result
@@ -126,15 +127,15 @@ function isRecursion(machine: Machine, closure: Closure, { args }: Call): boolea
 function enter(machine: Machine, closure: Closure, self: Value, call: Call, entry: boolean): Value {
   const { routine } = closure
   const cost = costOf(routine)
-  if (routine.active && (cost > 4 * SMALL_FUNCTION || isRecursion(machine, closure, call)))
+  const isFresh = !entry && !closure.result && cost < SMALL_FUNCTION
+  const affordable =
+    machine.fuel >= cost &&
+    (routine.runs < 3 || isFresh || routine.runs * cost < CHARACTERS_PER_FUNCTION * machine.effort)
+  if (routine.active && (!affordable || isRecursion(machine, closure, call)))
     return tainted(call.args.flatMap(({ taints }) => taints))
   const plain = self === UNKNOWN && call.args.every(arg => arg === UNKNOWN)
   let result = plain && !routine.stale && cost > 300 ? closure.plainResult : undefined
   if (!result) {
-    const isFresh = !entry && !closure.result && cost < SMALL_FUNCTION
-    const affordable =
-      machine.fuel >= cost &&
-      (routine.runs < 3 || isFresh || routine.runs * cost < CHARACTERS_PER_FUNCTION * machine.effort)
     if (routine.runs === 0 || affordable) {
       if (routine.runs > 0) machine.fuel -= cost
       result = run(machine, closure, self, call, entry)

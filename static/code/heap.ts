@@ -32,6 +32,7 @@ const CALLER_HEADERS =
 const PATCHABLE =
   /^(?:fetch|WebSocket|(?:fs|https?|net|tls|child_process|module|ctx\.\w+|npm:@deepseek-ai\/[\w-]+)\..+)$/
 
+const ORIGIN = /^\w{2,8}:\/\/[^/\0]*\0?[\w.-]+/
 const LIBRARY_DEFAULTS = /^npm:[\w-]+\.defaults\.(?:headers|auth|params)\b/
 
 const libraryOf = (api: string): string => api.split('.', 1)[0] as string
@@ -45,18 +46,25 @@ export function findCell(scope: Scope | undefined, name: string): Cell | undefin
   return undefined
 }
 
-/** What in these values could change a verdict: secrets, downloads, URLs. Empty where there is nothing. */
-export function whatMatters(values: readonly Value[]): string {
-  let found = ''
+/** What in these values could change a verdict: secrets, downloads, URLs and the environment. */
+export function whatMatters(values: readonly Value[]): Set<string> {
+  const found = new Set<string>()
   visitDeep(values, 24, ({ taints, texts, refs }) => {
-    for (const { kind, name } of taints) if (kind === 'secret' || kind === 'remote') found += `${name} `
+    for (const { kind, name } of taints) if (kind === 'secret' || kind === 'remote') found.add(name)
     for (const content of texts) {
-      if (content.length > 12 && content.length < 512 && content.includes('://'))
-        found += /^\w+:\/\/[^/]+/.exec(content)?.[0] ?? ''
+      const origin = content.length > 12 && content.length < 512 && ORIGIN.exec(content)?.[0]
+      if (origin) found.add(origin)
     }
-    for (const target of refs) if (target.kind === 'api' && target.name === 'process.env') found += 'env '
+    for (const target of refs) if (target.kind === 'api' && target.name === 'process.env') found.add(target.name)
   })
   return found
+}
+
+function addsWhatMatters(before: Value, value: Value): boolean {
+  const added = whatMatters([value])
+  if (added.size === 0) return false
+  const known = whatMatters([before])
+  return [...added].some(each => !known.has(each))
 }
 
 function wake(machine: Machine, cell: Cell): void {
@@ -78,7 +86,7 @@ export function writeCell(machine: Machine, cell: Cell, value: Value): void {
   cell.value = cell.branch === machine.branch ? value : join(before, value)
   if (cell.readers && cell.value !== before) {
     const isFirstLink = before === UNKNOWN && value.refs.some(({ kind }) => kind !== 'shape')
-    if (!cell.ready || isFirstLink || whatMatters([value])) wake(machine, cell)
+    if (!cell.ready || isFirstLink || addsWhatMatters(before, value)) wake(machine, cell)
   }
   cell.ready = true
 }

@@ -56,7 +56,11 @@ export function spawn(machine: Machine, api: string, call: Call): Value {
     machine.note(offset, { kind: 'spawn', api, commands, flows, input }, key)
     return UNKNOWN
   }
-  const options = valueOf([], call.args.flatMap(shapesOf), [])
+  const options = valueOf(
+    [],
+    call.args.flatMap(shapesOf).filter(({ madeIn }) => madeIn !== undefined),
+    [],
+  )
   feed(['input', 'stdin'].map(key => readKey(machine, options, key, offset)))
   noteConcealed(machine, command, offset, 'a command')
   noteAction(machine, 'subprocess', api, taints, offset)

@@ -19,8 +19,8 @@ export interface Shared {
   readonly analysed: Set<string>
   /** Files that something else starts as a program of their own. */
   readonly children: Set<string>
-  /** Analyses the code of a `node -e` as a program of its own. */
-  analyseChild(code: string, site: Site): void
+  /** The same for the code of a `node -e`. */
+  readonly inlineChildren: { code: string; site: Site }[]
 }
 
 export class Commands {
@@ -53,14 +53,17 @@ export class Commands {
   }
 
   #follow(words: string[], site: Site, owner: LocalPackage): void {
-    const { files, resolver, children } = this.#surface
+    const { files, resolver, children, inlineChildren } = this.#surface
     const { role } = this.#part
+    // What these start joins their own analysis, so that a module which they share is read once.
+    const isOwnProgram = role === 'install' || role === 'child'
     const program = programOf(words).replaceAll(HOLE, '')
     const inline = program === 'node' ? words.findIndex(word => /^(?:-[ep]|--eval|--print)$/.test(word)) : -1
     const code = words[inline + 1]
     if (inline > 0 && code !== undefined) {
-      if (role === 'install' && !code.includes(HOLE)) this.#analysis.snippet(site.file, code, site.offset)
-      else if (!code.includes(HOLE) && role === 'host') this.#surface.analyseChild(code, site)
+      if (code.includes(HOLE)) return
+      if (isOwnProgram) this.#analysis.snippet(site.file, code, site.offset)
+      else if (role === 'host') inlineChildren.push({ code, site })
       return
     }
     if (/^(?:npm|pnpm|yarn|bun)$/.test(program) && role === 'install')
@@ -76,7 +79,7 @@ export class Commands {
         files.claim(file, role === 'install' ? 'install' : 'child')
         if (role === 'install')
           files.gap(file, 'unparsable', 'it runs on install, and is neither JavaScript nor shell', role)
-      } else if (role === 'install') this.runFile(file, isScript, owner)
+      } else if (isOwnProgram) this.runFile(file, isScript, owner)
       else children.add(file)
     }
   }

@@ -27,6 +27,7 @@ const DOWNLOADER = /^(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|ce
 const NAMES_NO_DESTINATION = /^(?:-[edA]|--(?:referer|data[\w-]*|user-agent))$/
 const POWERSHELL_RUNS = /\b(?:iex|invoke-expression)\b/i
 const POWERSHELL_FETCHES = /\b(?:iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b/i
+const VARIABLE = /\$\{?(\w+)\}?/g
 const MAX_VARIABLE_LENGTH = 512
 const MAX_NESTING = 5
 const MAX_SCRIPT_LENGTH = 1 << 18
@@ -84,7 +85,7 @@ class Reader {
 
   #expand(word: string): string {
     return word.replace(
-      /\$\{?(\w+)\}?/g,
+      VARIABLE,
       (whole, name: string) => this.#variables.get(name)?.slice(0, MAX_VARIABLE_LENGTH) ?? whole,
     )
   }
@@ -120,8 +121,12 @@ class Reader {
   #readCommand(node: Command, piped: string[][], depth: number): void {
     const { reading } = this
     for (const part of node.prefix) {
-      if (part.type === 'Assignment' && part.value.type === 'Word')
-        this.#variables.set(part.name, this.#expand(part.value.value))
+      if (part.type !== 'Assignment' || part.value.type !== 'Word') continue
+      // A value that names its own variable, as in `ID=$(sh -c 'echo $ID')`, would expand without end.
+      const value = this.#expand(part.value.value).replace(VARIABLE, (whole, name) =>
+        name === part.name ? '$_' : whole,
+      )
+      this.#variables.set(part.name, value)
     }
     const words = this.#wordsOf(node)
     const program = programOf(words)

@@ -4,7 +4,7 @@ import type { Role } from '../../evidence/scan-report.ts'
 import { isJsExpression, parseYaml } from '../../evidence/validate.ts'
 import { dig } from '../../evidence/values.ts'
 import { Analysis, type Effort } from '../code/analyse.ts'
-import { factsOf, type Site } from '../code/facts.ts'
+import { factsOf } from '../code/facts.ts'
 import { Commands, type Shared } from './commands.ts'
 import { BINARY_FILE, CODE_FILE, isRuntime, roleByPath, SHELL_FILE, type Files, type ParseWatch } from './files.ts'
 import { pathsIn, subpathsOf, textAt } from './manifest.ts'
@@ -22,6 +22,7 @@ const CLIENT_EXPORT = /^\.\/(?:client|browser)(?:$|[/.])/
 export class Surface implements Shared {
   readonly parts: Part[] = []
   readonly children = new Set<string>()
+  readonly inlineChildren: Shared['inlineChildren'] = []
   readonly analysed = new Set<string>()
   readonly files: Files
   readonly resolver: Resolver
@@ -75,10 +76,6 @@ export class Surface implements Shared {
     return part
   }
 
-  analyseChild(code: string, { file, offset }: Site): void {
-    this.analyse('child', child => child.snippet(file, code, offset))
-  }
-
   #readPatch(analysis: Analysis, part: Part, file: string): void {
     if (this.analysed.has(file)) return
     this.analysed.add(file)
@@ -107,7 +104,7 @@ export class Surface implements Shared {
     }
   }
 
-  #loadHost(analysis: Analysis, part: Part, owner: LocalPackage): void {
+  #loadHost(analysis: Analysis, part: Part, owner: LocalPackage, isLibrary: boolean): void {
     const files = this.files
     const declared = pathsIn(dig(owner.manifest, 'dsh', 'bundle', 'patch'))
     for (const path of declared.length ? declared : ['cordis.patch.yml', 'cordis.yml']) {
@@ -125,7 +122,8 @@ export class Surface implements Shared {
       const customary = key === '.' && paths.length === 0 ? ['index.js', 'dist/index.js', 'lib/index.js'] : []
       const entries = [...paths, ...customary].flatMap(path => this.resolver.entry(path, owner, 'host') ?? [])
       for (const entry of new Set(customary.length ? entries.slice(0, 1) : entries)) analysis.start(entry)
-      if (key === '.' && paths[0] !== undefined && entries.length === 0) {
+      // An installed library is built already, and one that is used by its subpaths may have no main file.
+      if (key === '.' && paths[0] !== undefined && entries.length === 0 && !isLibrary) {
         files.gap(
           posix.join(owner.folder, paths[0]),
           'missing',
@@ -145,14 +143,14 @@ export class Surface implements Shared {
     }
   }
 
-  /** Analyses all that can run. `imported` are the subpaths by which another package is known to load this one. */
-  walkRuntime(imported: readonly string[], runsPrepare: boolean): void {
+  /** Analyses all that can run. For a dependency, `imported` are the subpaths by which it is known to be loaded. */
+  walkRuntime(imported: readonly string[] | undefined, runsPrepare: boolean): void {
     const { root } = this.resolver
     const isCollection = !dig(root.manifest, 'dsh') && !dig(root.manifest, 'main') && !dig(root.manifest, 'exports')
     const owners = [root, ...(isCollection ? this.resolver.nested.filter(({ manifest }) => dig(manifest, 'dsh')) : [])]
     this.analyse('host', (analysis, part) => {
-      for (const owner of owners) this.#loadHost(analysis, part, owner)
-      for (const path of imported.flatMap(subpath => this.resolver.declared(root, subpath))) {
+      for (const owner of owners) this.#loadHost(analysis, part, owner, imported !== undefined)
+      for (const path of (imported ?? []).flatMap(subpath => this.resolver.declared(root, subpath))) {
         const file = this.resolver.entry(path, root, 'host')
         if (file !== undefined) analysis.load(file)
       }
@@ -170,10 +168,11 @@ export class Surface implements Shared {
       for (const owner of owners)
         for (const name of [...INSTALL_SCRIPTS, ...(runsPrepare ? ['prepare'] : [])]) commands.runLifecycle(owner, name)
     })
-    for (const file of this.children) {
-      if (!this.analysed.has(file))
-        this.analyse('child', (_analysis, _part, commands) => commands.runFile(file, SHELL_FILE.test(file), root))
-    }
+    const children = [...this.children].filter(file => !this.analysed.has(file))
+    this.analyse('child', (analysis, _part, commands) => {
+      for (const file of children) commands.runFile(file, SHELL_FILE.test(file), root)
+      for (const { code, site } of this.inlineChildren) analysis.snippet(site.file, code, site.offset)
+    })
     this.analyse('browser', analysis => owners.forEach(owner => this.#loadClient(analysis, owner)))
   }
 
