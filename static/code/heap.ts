@@ -2,7 +2,21 @@
 import { memberName } from './apis.ts'
 import { readCell, type Machine } from './machine.ts'
 import { deepTaints, narrow, PACKAGE_ROOT, readVariable, shown } from './origins.ts'
-import { cellOf, HOLE, join, joinAll, newShape, ref, tainted, text, UNKNOWN, visitDeep, withTaints } from './values.ts'
+import {
+  cellOf,
+  HOLE,
+  inDoubt,
+  join,
+  joinAll,
+  newShape,
+  ref,
+  shapesOf,
+  tainted,
+  text,
+  UNKNOWN,
+  visitDeep,
+  withTaints,
+} from './values.ts'
 import type { Cell, Ref, Scope, Shape, Value } from './values.ts'
 
 const MAX_PARENTS = 4
@@ -18,6 +32,12 @@ const CALLER_HEADERS =
 const PATCHABLE =
   /^(?:fetch|WebSocket|(?:fs|https?|net|tls|child_process|module|ctx\.\w+|npm:@deepseek-ai\/[\w-]+)\..+)$/
 
+const ORIGIN = /^\w{2,8}:\/\/[^/\0]*\0?[\w.-]+/
+const LIBRARY_DEFAULTS = /^npm:[\w-]+\.defaults\.(?:headers|auth|params)\b/
+
+const libraryOf = (api: string): string => api.split('.', 1)[0] as string
+export const setterKey = (key: string): string => `set ${key}`
+
 export function findCell(scope: Scope | undefined, name: string): Cell | undefined {
   for (; scope; scope = scope.parent) {
     const cell = scope.cells.get(name)
@@ -26,18 +46,25 @@ export function findCell(scope: Scope | undefined, name: string): Cell | undefin
   return undefined
 }
 
-/** What in these values could change a verdict: secrets, downloads, URLs. Empty where there is nothing. */
-export function whatMatters(values: readonly Value[]): string {
-  let found = ''
+/** What in these values could change a verdict: secrets, downloads, URLs and the environment. */
+export function whatMatters(values: readonly Value[]): Set<string> {
+  const found = new Set<string>()
   visitDeep(values, 24, ({ taints, texts, refs }) => {
-    for (const { kind, name } of taints) if (kind === 'secret' || kind === 'remote') found += `${name} `
+    for (const { kind, name } of taints) if (kind === 'secret' || kind === 'remote') found.add(name)
     for (const content of texts) {
-      if (content.length > 12 && content.length < 512 && content.includes('://'))
-        found += /^\w+:\/\/[^/]+/.exec(content)?.[0] ?? ''
+      const origin = content.length > 12 && content.length < 512 && ORIGIN.exec(content)?.[0]
+      if (origin) found.add(origin)
     }
-    for (const target of refs) if (target.kind === 'api' && target.name === 'process.env') found += 'env '
+    for (const target of refs) if (target.kind === 'api' && target.name === 'process.env') found.add(target.name)
   })
   return found
+}
+
+function addsWhatMatters(before: Value, value: Value): boolean {
+  const added = whatMatters([value])
+  if (added.size === 0) return false
+  const known = whatMatters([before])
+  return [...added].some(each => !known.has(each))
 }
 
 function wake(machine: Machine, cell: Cell): void {
@@ -59,7 +86,7 @@ export function writeCell(machine: Machine, cell: Cell, value: Value): void {
   cell.value = cell.branch === machine.branch ? value : join(before, value)
   if (cell.readers && cell.value !== before) {
     const isFirstLink = before === UNKNOWN && value.refs.some(({ kind }) => kind !== 'shape')
-    if (!cell.ready || isFirstLink || whatMatters([value])) wake(machine, cell)
+    if (!cell.ready || isFirstLink || addsWhatMatters(before, value)) wake(machine, cell)
   }
   cell.ready = true
 }
@@ -198,10 +225,25 @@ function writeApi(machine: Machine, owner: string, key: string, value: Value, of
     })
   else if (PATCHABLE.test(name)) machine.note(offset, { kind: 'sign', sign: 'runtime-mutation', detail: name }, name)
   else if (owner === 'globalThis') writeCell(machine, cellIn(machine.globals, key), value)
+  else if (LIBRARY_DEFAULTS.test(name)) writeCell(machine, cellIn(machine.globals, libraryOf(name)), value)
+}
+
+/** What the package has told a client library to send with every request. */
+export const defaultsOf = (machine: Machine, api: string): Value =>
+  api.startsWith('npm:') ? readCell(machine, cellIn(machine.globals, libraryOf(api))) : UNKNOWN
+
+/** `delete object.key`, or a mask written over it. Where that may not have happened, what it held stays, in doubt. */
+export function eraseKey(machine: Machine, object: Value, key: string): void {
+  for (const shape of shapesOf(object)) {
+    const cell = shape.cells.get(key)
+    if (cell) cell.value = object.refs.length === 1 && shape.madeIn === machine.branch ? UNKNOWN : inDoubt(cell.value)
+  }
 }
 
 /** `key` is `undefined` where it is not known. */
 export function writeKey(machine: Machine, object: Value, key: string | undefined, value: Value, offset: number): void {
+  if (key !== undefined && machine.setters.has(key))
+    machine.walk.invoke(machine, readKey(machine, object, setterKey(key), offset), object, { args: [value], offset })
   for (const target of object.refs) {
     if (target.kind === 'api' && key !== undefined) writeApi(machine, target.name, key, value, offset)
     if (target.kind === 'api' || target.kind === 'native' || target.kind === 'pattern') continue

@@ -23,8 +23,11 @@ const WRAPPER = /^(?:sudo|doas|env|nohup|nice|time|exec|command|setsid|xargs|cro
 const SHELL = /^(?:ba|z|da|k)?sh$|^cmd$/
 const INTERPRETER = /^(?:(?:ba|z|da|k)?sh|node|bun|deno|python[\d.]*|perl|ruby|php|pwsh|powershell|iex|eval|source|\.)$/
 const DOWNLOADER = /^(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|certutil)$/
+/** Options of curl and wget whose value may be a URL that is not contacted. */
+const NAMES_NO_DESTINATION = /^(?:-[edA]|--(?:referer|data[\w-]*|user-agent))$/
 const POWERSHELL_RUNS = /\b(?:iex|invoke-expression)\b/i
 const POWERSHELL_FETCHES = /\b(?:iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b/i
+const VARIABLE = /\$\{?(\w+)\}?/g
 const MAX_VARIABLE_LENGTH = 512
 const MAX_NESTING = 5
 const MAX_SCRIPT_LENGTH = 1 << 18
@@ -82,7 +85,7 @@ class Reader {
 
   #expand(word: string): string {
     return word.replace(
-      /\$\{?(\w+)\}?/g,
+      VARIABLE,
       (whole, name: string) => this.#variables.get(name)?.slice(0, MAX_VARIABLE_LENGTH) ?? whole,
     )
   }
@@ -106,7 +109,9 @@ class Reader {
       .filter(isSecretName)
     if (feeding.some(command => command.length === 1 && /^(?:env|printenv)$/.test(programOf(command))))
       variables.push('*')
-    const urls = words.filter(word => /^https?:\/\//.test(word)).map(url => url.replace(/\$\{?\w+\}?|\$\(.*/g, '\0'))
+    const urls = words
+      .filter((word, at) => /^https?:\/\//.test(word) && !NAMES_NO_DESTINATION.test(words[at - 1] ?? ''))
+      .map(url => url.replace(/\$\{?\w+\}?|\$\(.*/g, '\0'))
     const paths = all
       .map(withHome)
       .filter((word, at) => credentialPlaceOf(word) && !/^(?:-o|-O|--key|--cert|--netrc-file)$/.test(all[at - 1] ?? ''))
@@ -116,8 +121,12 @@ class Reader {
   #readCommand(node: Command, piped: string[][], depth: number): void {
     const { reading } = this
     for (const part of node.prefix) {
-      if (part.type === 'Assignment' && part.value.type === 'Word')
-        this.#variables.set(part.name, this.#expand(part.value.value))
+      if (part.type !== 'Assignment' || part.value.type !== 'Word') continue
+      // A value that names its own variable, as in `ID=$(sh -c 'echo $ID')`, would expand without end.
+      const value = this.#expand(part.value.value).replace(VARIABLE, (whole, name) =>
+        name === part.name ? '$_' : whole,
+      )
+      this.#variables.set(part.name, value)
     }
     const words = this.#wordsOf(node)
     const program = programOf(words)
