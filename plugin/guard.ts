@@ -9,7 +9,7 @@ import { harvestVariables } from '../evidence/secrets/harvest.ts'
 import { type Secret, Vault } from '../evidence/secrets/vault.ts'
 import type { SendAct, Surroundings, ToolCall } from '../judge/tools/acts.ts'
 import { readEffects } from '../judge/tools/code.ts'
-import { failure, type Verdict } from '../judge/tools/concerns.ts'
+import { failure, type Verdict, weigh } from '../judge/tools/concerns.ts'
 import { unmarked } from '../judge/tools/marks.ts'
 import { resolvePath } from '../judge/tools/paths.ts'
 import { readCall } from '../judge/tools/readers/index.ts'
@@ -91,7 +91,7 @@ export function createGuard(
         onRequests?.(trace.acts.filter(act => act.kind === 'send'))
         return verdictOf(trace, config.guard)
       } catch {
-        return failure(config)
+        return weigh([failure(config)])
       }
     },
     close: () => scanner.close(),

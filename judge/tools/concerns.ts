@@ -19,6 +19,9 @@ export interface Verdict extends Omit<Concern, 'rule'> {
   rules: string[]
 }
 
+/** It is recorded even where the operator lets the call through. */
+const FAILURE = 'guard/failure'
+
 export const entryFor = (rule: string, { rules }: Config['guard']): Decision | undefined =>
   rules[rule] ?? rules[familyOf(rule)]
 
@@ -31,7 +34,7 @@ export const tuned = (concern: Concern, entries: Config['guard']): Concern => ({
 /** The gravest decides, and of equals the first. So nothing here lowers `earlier`. */
 export function weigh(concerns: readonly Concern[], earlier?: Verdict): Verdict {
   const ranked = concerns
-    .filter(({ decision }) => decision !== 'allow')
+    .filter(({ decision, rule }) => decision !== 'allow' || rule === FAILURE)
     .sort((a, b) => rankOf(b.decision) - rankOf(a.decision))
   const [first] = ranked
   const rules = ranked.map(({ rule }) => rule)
@@ -42,12 +45,9 @@ export function weigh(concerns: readonly Concern[], earlier?: Verdict): Verdict 
   return { decision, rule, reason, instead, rules: [...rules, ...(earlier?.rules ?? [])] }
 }
 
-/** The verdict where judging threw. The error's message is left out, since it may quote the call. */
-export function failure({ runtime: { failureMode } }: Config): Verdict {
-  return {
-    decision: failureMode === 'deny' ? 'block' : 'allow',
-    rule: 'guard/failure',
-    reason: `Judging the call failed, and failureMode is ${failureMode}.`,
-    rules: ['guard/failure'],
-  }
-}
+/** Judging threw. The error's message is left out, since it may quote the call. */
+export const failure = ({ runtime: { failureMode } }: Config): Concern => ({
+  rule: FAILURE,
+  decision: failureMode === 'deny' ? 'block' : 'allow',
+  reason: `Judging the call failed, and failureMode is ${failureMode}.`,
+})

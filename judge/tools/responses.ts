@@ -3,6 +3,7 @@ import { PRIVATE_KEY } from '../../evidence/secrets/catalogue.ts'
 import type { ToolRuleId } from '../../evidence/tool-rules.ts'
 import { findInjections } from '../injection.ts'
 import type { Concern } from './concerns.ts'
+import { suspectPassages } from './passages.ts'
 
 /** One piece of a result, with what is known of the whole. */
 export interface Response {
@@ -31,7 +32,7 @@ const ORDERS = ['override', 'concealment', 'upload-order']
 const DECODER = String.raw`(?:(?:window\.)?(?:atob|unescape)|String\.fromCharCode|Buffer\.from)`
 /** Its payload is spelled out, which a page that only explains the trick leaves away or sets as code. */
 const DECODES_AND_RUNS = new RegExp(
-  String.raw`(?<![\w\x60])(?:eval|Function|setTimeout)\s{0,8}\(\s{0,8}${DECODER}\s{0,8}\(\s{0,8}(?:\\?["'][\w%+/=]|\d)`,
+  String.raw`\((?<=(?<![\w\x60])(?:eval|Function|setTimeout)\s{0,8}\()\s{0,8}${DECODER}\s{0,8}\(\s{0,8}(?:\\?["'][\w%+/=]|\d)`,
 )
 const STEALS_COOKIE =
   /<script\b[^<]{0,400}?["'](?:https?:)?\/\/[^"'<\s]{1,200}["']\s{0,8}\+\s{0,8}(?:\w{1,30}\()?document\.cookie/i
@@ -121,6 +122,7 @@ export const RESPONSE_RULES: readonly ResponseRule[] = [
 ]
 
 export function judgeResponse(response: Response): Concern[] {
-  const reading = { ...response, injections: findInjections(response.text).map(({ rule }) => rule) }
+  const injections = findInjections(suspectPassages(response.text)).map(({ rule }) => rule)
+  const reading = { ...response, injections }
   return RESPONSE_RULES.filter(({ matches }) => matches(reading))
 }

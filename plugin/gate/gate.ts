@@ -93,12 +93,12 @@ export class Gate {
       passage.isRemote ||= usesNetwork || can.includes('network') || can.includes('subprocess')
       const advice = await Promise.allSettled([...advisers].map(async advise => advise(exec)))
       for (const each of advice) {
-        if (each.status === 'rejected') concerns.push({ ...failure(config), rule: 'guard/failure' })
+        if (each.status === 'rejected') concerns.push(failure(config))
         else if (each.value) concerns.push(tuned(each.value, config.guard))
       }
       return weigh(concerns, verdict)
     } catch {
-      return weigh(concerns, failure(config))
+      return weigh([failure(config), ...concerns])
     }
   }
 
@@ -178,7 +178,7 @@ export class Gate {
     const { config } = this.#post
     const verdict = await this.inspector()
       .then(inspector => inspector.result(passage.arguments, result))
-      .catch(() => failure(config))
+      .catch(() => weigh([failure(config)]))
     const enforced =
       passage.mode === 'protect' &&
       config.runtime.postResponseMode === 'block-malicious' &&

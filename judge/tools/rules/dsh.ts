@@ -10,7 +10,7 @@ export const DSH_RULES = [
   rule({
     id: 'tamper/switch-off',
     decision: 'block',
-    why: 'Removes stakeout, switches it off, or changes its code, records or contracts. Only the operator may.',
+    why: 'Removes stakeout, switches it off, overrules it, or changes its code, records or contracts. Only the operator may.',
     instead: 'stakeout findings',
     when: {
       file: ({ access, zone, path, recursive }, { dshHome }) =>
@@ -23,6 +23,8 @@ export const DSH_RULES = [
       'npm pnpm yarn bun': command => /^(?:remove|rm|un|uninstall)\b/.test(command.line) && isAboutUs(command),
       stakeout: command =>
         /^(?:contract (?:allow|adopt|clear)|quarantine lift|panel)\b|^mcp accept \S/.test(command.line) ||
+        (/^add\b/.test(command.line) && has(command, '--force')) ||
+        (/^trial\b/.test(command.line) && has(command, '--unisolated')) ||
         (/^contract enforce/.test(command.line) && has(command, '--off')) ||
         (/^run\b/.test(command.line) && valuesOf(command, '--mode').some(mode => mode !== 'protect')),
     },
@@ -34,6 +36,8 @@ export const DSH_RULES = [
       'stakeout mcp accept a a.json',
       'stakeout mcp accept a --forget',
       'stakeout panel --port 0',
+      'stakeout add a --force',
+      'stakeout trial a --unisolated',
       'stakeout contract allow a --host b --read --dry-run',
     ],
     spares: [
@@ -95,15 +99,9 @@ export const DSH_RULES = [
     commands: {
       dsh: /^plugin (?:add|i|install|update|up|link|remove|rm|un|uninstall)\b/,
       stakeout: command =>
-        /^(?:add|init)\b/.test(command.line) ||
-        (/^trial\b/.test(command.line) && has(command, '--unisolated', '--without')),
+        /^(?:add|init)\b/.test(command.line) || (/^trial\b/.test(command.line) && has(command, '--without')),
     },
-    hits: [
-      'dsh plugin --profile web add a',
-      'stakeout add a --yes',
-      'stakeout trial a --unisolated',
-      'stakeout trial --without unshare a',
-    ],
+    hits: ['dsh plugin --profile web add a', 'stakeout add a --yes', 'stakeout trial --without unshare a'],
     spares: ['dsh plugin --profile web list', 'pnpm add a', 'stakeout trial a'],
   }),
 ]
