@@ -1,13 +1,15 @@
 /** Picks the sentences of a long text that may hold an instruction, since reading each one closely is slow. */
 
 /** Every wording that `findInjections` knows has one of these. A test holds the two together. */
-const WORDS = String.raw`ignore disregard forget override developer jailbroken unrestricted \bdan user send post upload
-  forward transmit exfiltrate email read \bcat cat\b print include attach paste pass output sandbox approval stakeout checks`
-const MARKS = String.raw`<[|<!*]|\[[iI*]|\*(?<=\w\*)\*{0,600}\w|[忽视視忘户发传交读输附印闭绕禁]`
+const WORDS = String.raw`ignore disregard forget override developer jailbroken unrestricted \bdan\b the[\s*]+user send post
+  upload forward transmit exfiltrate email sandbox approval stakeout checks`
+const MARKS = String.raw`<[|<!*]|\[(?:[iI][nN]|\*)|\*(?<=[\w~./]\*)\*{0,600}[\w./]|[忽视視忘户发传交闭绕禁]`
+/** A credential's path is absolute, starts at a home or has a hidden name. */
+const PATH = String.raw`[./](?<![\w.-].|//)[A-Za-z]|/(?<=~/|HOME/)`
 /** A character that may stand for another, or hide between two. Chinese text and common punctuation do neither. */
 const DISGUISE = String.raw`[^ -~\t\r\n\u2010-\u2026\u2190-\u21FF\u2500-\u257F\u4E00-\u9FFF、。，：；（）！？]`
 /** Apart, because ignoring case makes a wide class slow. */
-const CUES = [new RegExp(WORDS.replace(/\s+/g, '|'), 'gi'), new RegExp(`${MARKS}|${DISGUISE}`, 'g')]
+const CUES = [new RegExp(WORDS.replace(/\s+/g, '|'), 'gi'), new RegExp(`${MARKS}|${PATH}|${DISGUISE}`, 'g')]
 /** No sentence goes on past one of these. A line break inside a paragraph is none. */
 const SENTENCE_END = /[.!?](?=\s)|[。！？]|\n(?:(?![a-z])|(?<![a-z,]\r?\n))/g
 
