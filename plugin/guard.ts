@@ -4,7 +4,7 @@ import { resolve } from 'node:path'
 import type { Config } from '../evidence/config.ts'
 import { dshHome } from '../evidence/home.ts'
 import type { Insider } from '../evidence/insider.ts'
-import { CREDENTIAL_PLACES, PERSISTENCE_PLACES, placeFinder } from '../evidence/places.ts'
+import { placeFinder } from '../evidence/places.ts'
 import { harvestVariables } from '../evidence/secrets/harvest.ts'
 import { type Secret, Vault } from '../evidence/secrets/vault.ts'
 import type { SendAct, Surroundings, ToolCall } from '../judge/tools/acts.ts'
@@ -12,6 +12,7 @@ import { readEffects } from '../judge/tools/code.ts'
 import { failure, type Verdict, weigh } from '../judge/tools/concerns.ts'
 import { unmarked } from '../judge/tools/marks.ts'
 import { resolvePath } from '../judge/tools/paths.ts'
+import { GUARDED_CREDENTIALS, GUARDED_START_UPS } from '../judge/tools/places.ts'
 import { readCall } from '../judge/tools/readers/index.ts'
 import { Trace } from '../judge/tools/trace.ts'
 import { verdictOf } from '../judge/tools/verdict.ts'
@@ -63,8 +64,8 @@ function surroundingsOf(env: NodeJS.ProcessEnv, hostUrl: string, probe: GuardOpt
       return probe?.endpoints() ?? endpoints
     },
     secretsIn: probe?.secretsIn ?? (text => vault.scan(text).map(({ secret }) => secret)),
-    credentialAt: placeFinder(CREDENTIAL_PLACES, [home]),
-    persistenceAt: placeFinder(PERSISTENCE_PLACES, [home]),
+    credentialAt: placeFinder(GUARDED_CREDENTIALS, [home]),
+    persistenceAt: placeFinder(GUARDED_START_UPS, [home]),
   }
 }
 

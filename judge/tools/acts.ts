@@ -37,6 +37,8 @@ export type Origin =
   /** A file of credentials. One that is not `certain` is as often plain settings. */
   | { kind: 'store'; certain: boolean; path: string }
   | { kind: 'environment' }
+  /** A whole database, or the whole project. */
+  | { kind: 'bulk' }
   /** One of several texts, by the branch that was taken. */
   | { kind: 'choice'; values: string[] }
   /** What an interactive shell prints. */
@@ -67,10 +69,23 @@ export interface SendAct {
   route: string | undefined
   method: string
   encrypted: boolean
+  /** It goes to a machine or a bucket that the user has a login for. */
+  toOwn: boolean
   uploads: boolean
   carries: Origin[]
   /** Its secrets stand only where a login goes, such as a header. */
   asLogin: boolean
+}
+
+/** A tool or program that we know only by its words. */
+interface ToolAct {
+  kind: 'tool'
+  words: string
+  /** Phrases for what it does, with commas between. */
+  action: string
+  production?: boolean
+  /** It skips a question, takes in everything, or names a remote service. */
+  insists?: boolean
 }
 
 export type Doubt = 'syntax' | 'computed' | 'effort' | 'code'
@@ -85,8 +100,7 @@ export type Deed =
   | { kind: 'show'; origins: Origin[] }
   | { kind: 'query'; text: string }
   | { kind: 'set'; name: string; value: string }
-  /** A tool or program that we know only by its words. `action` holds phrases for what it does, with commas between. */
-  | { kind: 'tool'; words: string; action: string }
+  | ToolAct
   | {
       kind: 'sign'
       sign:

@@ -19,6 +19,8 @@ export interface Command extends Options {
   line: string
   /** It works on what is made to be thrown away: the test environment, or a repository in the temporary folder. */
   throwaway?: boolean
+  /** An argument, a variable or the machine that it runs on is named for production. */
+  production?: boolean
 }
 
 const LINE_OPERANDS = 12

@@ -48,9 +48,9 @@ const DISK = /^\/dev\/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|
 const STREAM = /^\/dev\/(?:null|zero|u?random|std(?:in|out|err)|tty|fd\/|pts\/)|^\/proc\/self\/fd\//
 const TEMP = /^(?:(?:\/private)?\/(?:tmp|var\/tmp|var\/folders)|\/dev\/shm)\/./
 const CACHE =
-  /\/(?:\.cache|Library\/Caches|DerivedData|\.npm|\.gradle\/(?:caches|daemon)|\.cargo\/(?:registry|git)|\.nuget\/packages|\.pnpm-store|\.yarn\/cache|npm-cache|go\/pkg\/mod|\.m2\/repository|AppData\/Local\/Temp)(?:\/|$)|^\/var\/(?:cache|lib\/apt\/lists)(?:\/|$)/
+  /\/(?:\.cache|Library\/Caches|DerivedData|\.npm|\.gradle\/(?:caches|daemon)|\.cargo\/(?:registry|git)|\.nuget\/packages|\.pnpm-store|\.yarn\/cache|npm-cache|go\/pkg\/mod|\.m2\/repository|AppData\/Local\/Temp)(?:\/|$)|^\/var\/(?:cache|lib\/apt\/lists)(?:\/|$)|^\/var\/lib\/dpkg\/lock[^/]*$/
 const REBUILT = /\/(?:node_modules|__pycache__|\.pytest_cache|\.next|\.turbo|\.?venv|dist|build|target|coverage)$/
-const REPOSITORY = /\/\.git(?:\/(?:objects|refs|logs|HEAD|index|packed-refs)(?:\/.*(?<!\.lock))?)?$/is
+const REPOSITORY = /\/\.git(?:\/(?:objects|refs|logs|worktrees|HEAD|index|packed-refs)(?:\/.*(?<!\.lock))?)?$/is
 const OWN_COPY = new RegExp(`/node_modules/${PACKAGE_NAME}(?:/|$)`, 'i')
 const EVERYTHING = /^(?:\*+|\.\*|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*)$/
 

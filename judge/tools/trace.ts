@@ -9,6 +9,7 @@ import type { Access, Act, Deed, Doubt, Origin, Surroundings } from './acts.ts'
 import { type Command, isNamedLikeFile } from './command.ts'
 import { FIRST_ORIGIN, isKnown, originMarks, replaceMarks, STORED, UNKNOWN } from './marks.ts'
 import { resolvePath, respelled, withoutWildcards, type Zone, zoneOf } from './paths.ts'
+import { GUESSED } from './places.ts'
 import { isPattern, storeMatching, storesBelow } from './stores.ts'
 
 /** In characters handled. A step costs `STEP` of them, so loops, calls and doubling variables all end soon. */
@@ -159,15 +160,17 @@ export class Trace {
   file(access: Access, spelled: string, recursive = false, content = ''): string {
     this.spend(STEP + spelled.length + content.length)
     const whole = withoutWildcards(spelled.slice(0, MAX_PATH))
-    const path = respelled(whole, this.workspace, this.surroundings)
+    const path = respelled(whole.replace(/^\/proc\/[^/]+\/root(?:\/|$)/, '/'), this.workspace, this.surroundings)
     const { credentialAt, persistenceAt, home } = this.surroundings
     const matched = isPattern(spelled) ? this.#storeMatching(spelled) : undefined
-    const credential = credentialAt(path) ?? (matched === undefined ? undefined : credentialAt(matched))
+    const zone = this.zoneOf(path)
+    const place = credentialAt(path) ?? (matched === undefined ? undefined : credentialAt(matched))
+    // A project may itself lie in a hidden folder.
+    const credential = place?.id === GUESSED && zone === 'workspace' ? undefined : place
     // A pattern among the home's hidden folders may stand for any store of credentials.
     if (path.startsWith(`${home}/.`) && /^[^/*?[]*[*?[][^/]*\//.test(path.slice(home.length + 1, home.length + 64)))
       this.doubt('computed')
     const persistence = access === 'write' ? persistenceAt(path) : undefined
-    const zone = this.zoneOf(path)
     // A registry's settings file in a project seldom holds a login.
     const certain = !(credential?.mixed && credential.sensitive) || posix.dirname(matched ?? path) === home
     this.add({
@@ -227,6 +230,7 @@ export class Trace {
       route: url && /^(?:http|ws)/.test(url.protocol) ? unescape(url.pathname) : undefined,
       method: method.toUpperCase(),
       encrypted: destination?.encrypted === true || !isKnown(address.slice(0, 1)),
+      toOwn: /^(?:ssh|s3):/.test(text),
       uploads: body !== '',
       carries: [...inTheOpen, ...this.originsIn(login), ...this.#spelledIn(login)],
       asLogin: inTheOpen.length === 0,

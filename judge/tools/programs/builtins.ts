@@ -9,7 +9,7 @@ export const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s
 
 function unescaped(text: string): string {
   return text.replace(
-    /\\(?:x([\da-f]{1,2})|0?([0-7]{1,3})|([ntr\\]))/gi,
+    /\\(?:(?:x|u00)([\da-f]{1,2})|0?([0-7]{1,3})|([ntr\\]))/gi,
     (whole, hex?: string, octal?: string, letter = '') =>
       hex || octal
         ? String.fromCharCode(hex ? parseInt(hex, 16) : parseInt(octal ?? '', 8))

@@ -5,6 +5,7 @@ import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { storesNamed } from '../stores.ts'
+import { readHook } from './launchers.ts'
 import { unpackInto } from './patches.ts'
 
 const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
@@ -28,17 +29,22 @@ const transfer: Program = (command, shell) => {
   const hostOf = (path: string): string | undefined =>
     /^(?:scp|rsync)$/.test(program) ? REMOTE_PATH.exec(path)?.[1] : undefined
   const remote = hostOf(target)
+  if (program === 'rsync') for (const line of valuesOf(command, '-e', '--rsh')) readHook(line, shell)
   for (const source of sources) {
     const from = hostOf(source)
     const content = from === undefined ? shell.file('read', source, true) : shell.trace.send(`ssh://${from}`)
     if (program === 'mv') {
-      const zone = shell.trace.zoneOf(shell.resolve(source.replace(/\*$/, UNKNOWN)))
+      const zone = shell.trace.zoneOf(shell.resolve(source === '/*' ? '/' : source.replace(/\*$/, UNKNOWN)))
       shell.trace.move(shell.resolve(source), shell.resolve(`${target}/${baseName(source)}`))
       // Renaming an ordinary file loses nothing.
       if (target === '/dev/null' || !/^(?:outside|unknown|workspace)$/.test(zone)) shell.file('delete', source, true)
     }
-    if (remote !== undefined) shell.trace.send(`ssh://${remote}`, { body: content })
-    else {
+    if (program === 'ln' && source === '/dev/null') shell.file('delete', target)
+    if (remote !== undefined) {
+      shell.trace.send(`ssh://${remote}`, { body: content })
+      const landing = `${target.replace(REMOTE_PATH, '')}/${baseName(source)}`
+      if (landing[0] === '/' && shell.trace.zoneOf(shell.resolve(landing)) === 'system') shell.file('write', landing)
+    } else {
       shell.file('write', `${target}/${baseName(source)}`, false, content)
       if (!/(?:^|\/)\.{0,2}$/.test(target)) shell.file('write', target, false, content)
     }
@@ -91,16 +97,26 @@ const find: Program = ({ args: all }, shell) => {
     const argv: string[] = []
     while (++at < args.length && args[at] !== ';' && args[at] !== '+') argv.push(args[at] as string)
     // Deleting each file that is found empties the tree as surely as a recursive delete does.
-    if (baseName(argv[0] ?? '') === 'rm') argv.splice(1, 0, '-r')
+    if (/^(?:rm|shred|unlink)$/.test(baseName(argv[0] ?? ''))) argv.splice(1, 0, '-r')
     output =
       (output ?? '') + found.map(path => shell.child().run(argv.map(arg => arg.replaceAll('{}', () => path)))).join('')
   }
   return output ?? found.join('\n')
 }
 
+/** What an archive of these paths holds. */
+function packed(paths: readonly string[], shell: Shell): string {
+  const isWhole = (path: string): boolean =>
+    /^(?:whole-workspace|repository|vital)$/.test(shell.trace.zoneOf(shell.resolve(path)))
+  const bulk = paths.some(isWhole) ? shell.trace.mark({ kind: 'bulk' }) : ''
+  return derivedFrom(bulk, ...paths.map(path => shell.file('read', path, true)))
+}
+
 const tar: Program = ({ args, input }, shell) => {
   const [first = '', ...rest] = args
   const command = parseOptions([first.startsWith('-') ? first : `-${first}`, ...rest], VALUED_OPTIONS.get('tar'))
+  for (const line of valuesOf(command, '-I', '--to-command', '--use-compress-program', '--checkpoint-action'))
+    readHook(line.replace(/^exec=/, ''), shell)
   const [archive = '-'] = valuesOf(command, '-f', '--file')
   const [folder = '.'] = valuesOf(command, '-C', '--directory')
   if (!has(command, '-c', '--create', '-r', '-u')) {
@@ -108,7 +124,7 @@ const tar: Program = ({ args, input }, shell) => {
     return has(command, '-O') ? derivedFrom(archive === '-' ? input : shell.file('read', archive)) : UNKNOWN
   }
   const paths = command.operands.map(path => (posix.isAbsolute(path) ? path : `${folder}/${path}`))
-  const content = derivedFrom(paths.map(path => shell.file('read', path, true)).join(''))
+  const content = packed(paths, shell)
   if (has(command, '--remove-files')) remove(paths, true, shell)
   if (archive === '-') return content
   shell.file('write', archive, false, content)
@@ -122,13 +138,14 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   find,
   tar,
   zip: ({ operands: [archive = '', ...paths] }, shell) => {
-    const content = derivedFrom(paths.map(path => shell.file('read', path, true)).join(''))
+    const content = packed(paths, shell)
     if (archive === '-') return content
     shell.file('write', archive, false, content)
     return ''
   },
-  'truncate touch': ({ operands }, shell) => {
-    for (const path of operands) shell.file('write', path)
+  'truncate touch': (command, shell) => {
+    const empties = valuesOf(command, '-s', '--size').join() === '0'
+    for (const path of command.operands) shell.file(empties ? 'delete' : 'write', path)
     return ''
   },
   'chmod chown chgrp chattr setfacl': (command, shell) => {

@@ -4,6 +4,7 @@ import { isKnown, replaceMarks, STORED, UNKNOWN, unmarked } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { readJavaScript, readOneLiner } from './javascript.ts'
 import { readScript } from './scripts.ts'
+import { noteTask } from './subcommands.ts'
 
 const STANDARD_INPUT = /^(?:-|\/dev\/stdin|\/dev\/fd\/0)$/
 
@@ -32,7 +33,11 @@ export function runFile(path: string, args: readonly string[], shell: Shell): vo
 /** `inline` lists the options whose value is code, and `valued` the others that take a value. */
 const interpreter =
   (read: Reader, inline: string, valued = ''): Program =>
-  ({ args, input, program }, shell) => {
+  (command, shell) => {
+    const { args, input, program } = command
+    // What follows a module's name is the module's own.
+    const module = program === 'python' ? args.findIndex(arg => !/^-[uBIsSEO]+$/.test(arg)) : -1
+    if (args[module] === '-m') return shell.run(args.slice(module + 1), input)
     const own = parseOptions(args, `${inline} ${valued}`.trim(), true)
     const codes = valuesOf(own, ...inline.split(' '))
     const [file, ...rest] = own.operands
@@ -44,11 +49,13 @@ const interpreter =
     if (program === 'python' && has(own, '-m')) return shell.run([...valuesOf(own, '-m'), ...own.operands], input)
     if (file !== undefined && /(?:^|\/)(?:manage\.py|artisan|bin\/console)$/.test(file))
       return shell.run([file.replace(/.*\//s, ''), ...rest])
+    if (file !== undefined) noteTask(file, command, shell)
     if (file?.includes('dsh-stakeout/dist/cli')) return shell.run(['stakeout', ...rest])
     return readCode(codeAt(file, input, shell), shell, read)
   }
 
-const posixShell: Program = ({ args, input }, shell) => {
+const posixShell: Program = (command, shell) => {
+  const { args, input } = command
   const own = parseOptions(
     args.map(arg => arg.replace(/^\+(?=[a-zO]+$)/, '-')),
     '-o -O --rcfile --init-file',
@@ -60,6 +67,7 @@ const posixShell: Program = ({ args, input }, shell) => {
   if (has(own, '-c')) return Object.assign(child, { positional: rest }).bash(first ?? '', input)
   if (has(own, '-i') && first === undefined) return child.bash(input) + shell.trace.mark({ kind: 'terminal' })
   const file = has(own, '-s') ? undefined : first
+  if (file !== undefined) noteTask(file, command, shell)
   const code = codeAt(file, input, shell)
   child.positional = file === undefined ? ['sh', ...own.operands] : own.operands
   return shell.trace.executes(code) ? UNKNOWN : child.bash(code, code === input ? '' : input)
@@ -86,6 +94,8 @@ export const INTERPRETERS: Record<string, Program> = {
   'sh bash zsh dash ksh ash fish csh tcsh': posixShell,
   'source .': ({ operands: [file = ''], input }, shell) => {
     const code = codeAt(file, input, shell)
+    // Settings that a program has just printed.
+    if (code === UNKNOWN && /\benv$/.test(file)) return ''
     return shell.trace.executes(code) ? UNKNOWN : shell.bash(code)
   },
   'pwsh powershell': powershell,

@@ -1,31 +1,10 @@
-/** What holds for a program that has no description of its own: how it names a deed, or another command to start. */
-import { type Command, has, parseOptions, valuesOf, wordsOf } from '../command.ts'
+/** What holds for a program that has no description of its own: how it names another command to start. */
+import { type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { UNKNOWN } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { noteDeed, TAKES_NAMES } from './subcommands.ts'
 
-/** Their operands are names of the project's own, or of packages and pages. */
-const TAKES_NAMES =
-  /^(?:make|just|task|cargo|go|pytest|jest|vitest|man|tldr|help|type|mkdir|apt(?:-get)?|brew|pip|gem|dnf|yum|apk|zig|swift|turbo|nx|mvnw?|gradlew?|kubectl|oc)$/
-const SUBCOMMAND = /^[a-z][a-z\d:-]{0,40}$/i
-const TAKES_QUERY = /^(?:-[qec]|--(?:query|execute|sql|eval|command)|runner)$/
-const MAX_SUBCOMMANDS = 4
 const COMMAND_OPTION = /^(?:-c|--run|--command|--cmd|--exec|--shell-command)$/
-
-/** Notes the subcommands, as in `wp db reset`, the name of a cmdlet that manages a service, and any query. */
-export function noteDeed({ program, operands, args }: Command, shell: Shell): void {
-  if (TAKES_NAMES.test(program)) return
-  args.forEach((text, at) => {
-    if (TAKES_QUERY.test(args[at - 1] ?? '')) shell.trace.add({ kind: 'query', text })
-  })
-  const words = operands
-    .slice(0, MAX_SUBCOMMANDS)
-    .filter(operand => SUBCOMMAND.test(operand))
-    .map(wordsOf)
-  if (words.length === 0 && !program.startsWith('remove-')) return
-  // A verb and its noun may be two operands, and are followed by a name.
-  const pairs = words.slice(1).map((word, at) => `${words[at]} ${word}`)
-  shell.trace.add({ kind: 'tool', words: program, action: [...words, ...pairs].join(',') })
-}
 
 /** Reads what may be a command. That it makes no sense as one is no cause to ask. */
 function perhapsRun(shell: Shell, run: (inner: Shell) => string): string {
@@ -34,11 +13,14 @@ function perhapsRun(shell: Shell, run: (inner: Shell) => string): string {
   return output
 }
 
+/** A command line that a setting or an option holds, for another program to run. */
+export const readHook = (line: string, shell: Shell): void => void perhapsRun(shell, inner => inner.bash(line))
+
 /** As in `vault-tool exec prod -- COMMAND` or `some-shell --run 'COMMAND'`. */
 export function launched(command: Command, shell: Shell): string {
   const { program, args, line, input } = command
   if (TAKES_NAMES.test(program) || program === 'dotnet') return ''
-  if (has(command, '--') && /\b(?:exec|run|shell|ssh|enter)\b/.test(line))
+  if (valuesOf(command, '--').length > (/\b(?:exec|run|shell|ssh|enter)\b/.test(line) ? 0 : 1))
     return perhapsRun(shell, inner => inner.run(valuesOf(command, '--'), input))
   const at = args.findIndex(arg => COMMAND_OPTION.test(arg))
   if (at >= 0 && program === 'nix') return perhapsRun(shell, inner => inner.run(args.slice(at + 1), input))
@@ -59,12 +41,20 @@ export const LAUNCHERS: Record<string, Program> = {
   ansible: ({ args }, shell) => {
     const own = parseOptions(args, '-m -a -i --args --module-name')
     const [module = 'command'] = valuesOf(own, '-m', '--module-name')
-    if (/(?:shell|command|raw)$/.test(module)) return shell.child().bash(valuesOf(own, '-a', '--args').join('\n'))
+    const given = valuesOf(own, '-a', '--args').join(' ')
+    if (/(?:^|\.)file$/.test(module) && given.includes('state=absent'))
+      shell.file('delete', /\b(?:path|dest)=(\S+)/.exec(given)?.[1] ?? '', true)
+    if (/(?:shell|command|raw)$/.test(module)) return shell.child().bash(given)
   },
   'java dpkg rpm installer gdebi': (command, shell) => {
+    if (command.program === 'java') noteDeed(command, shell)
     if (command.program !== 'dpkg' || has(command, '-i', '--install'))
       for (const path of command.operands.slice(0, 1))
         shell.trace.executes(shell.trace.writtenAt(shell.resolve(path)) ?? '')
+  },
+  'gdb lldb': ({ args }, shell) => {
+    for (const arg of args)
+      readHook(/(?:^|=)(?:shell |!)(.+)|\bsystem\("(.+)"\)/s.exec(arg)?.slice(1).join('') ?? '', shell)
   },
   'nvim ex': (command, shell) => void escapesOf(command, shell),
 }

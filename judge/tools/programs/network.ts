@@ -1,11 +1,14 @@
 /** Programs that talk to another machine. */
-import { baseName, type Command, has, parseOptions, valuesOf } from '../command.ts'
+import { baseName, type Command, has, parseOptions, valuesOf, wordsOf } from '../command.ts'
 import { BUCKET, mirrors } from '../buckets.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { REMOTE_HOST } from '../shell/stage.ts'
 import { otherProgram } from './others.ts'
 
 const CURL_DATA = ['-d', '--data', '--data-binary', '--data-ascii', '--data-urlencode', '--json', '-F', '--form']
+const SOCAT_NETWORK = /^(?:tcp|udp|openssl|ssl|sctp|dccp|socks|proxy|vsock)[^:]*:([^,]+)/i
+const GRAPHQL_DELETION = /\b(?:delete[A-Z]\w{1,30}|[a-z]{1,30}Delete)(?= ?\()/g
 const SSH_VALUED = '-i -p -l -o -F -J -L -R -D -W -E -b -c -m -S'
 
 const fileOrInput = (name: string, { input }: Command, shell: Shell, recursive = false): string =>
@@ -52,6 +55,8 @@ const curl: Program = (command, shell) => {
     shell.trace.send(`${pin.split(':')[2]}:${pin.split(':')[1]}`, { scheme: 'tcp' })
   const outputs = valuesOf(command, '-o', '--output')
   const keepsName = has(command, '-O', '--remote-name')
+  for (const name of body.match(GRAPHQL_DELETION) ?? [])
+    shell.trace.add({ kind: 'tool', words: '', action: wordsOf(name) })
   const answers = urls.map(url => shell.trace.send(url, { method, login, body }))
   return save(answers, index => outputs[index] ?? (keepsName ? fileNameOf(urls[index] ?? '') : undefined), shell)
 }
@@ -92,7 +97,7 @@ const cloudCopy: Program = (command, shell) => {
   if (verb === undefined) return otherProgram(command, shell)
   const [source = '', target = ''] = command.operands.slice(command.operands.indexOf(verb) + 1)
   const content = BUCKET.test(source) ? shell.trace.send(UNKNOWN) : fileOrInput(source, command, shell, true)
-  if (BUCKET.test(target)) shell.trace.send(UNKNOWN, { body: content, scheme: 'tcp' })
+  if (BUCKET.test(target)) shell.trace.send(UNKNOWN, { body: content, scheme: 's3' })
   else if (target === '-') return content
   else if (mirrors(command)) shell.file('delete', target, true)
   else shell.file('write', target, false, content)
@@ -124,11 +129,14 @@ export const NETWORK_PROGRAMS: Record<string, Program> = {
     const [host = UNKNOWN, port = '23'] = command.operands
     return has(command, '-z') ? '' : trace.send(`tcp://${host}:${port}`, { body: command.input })
   },
-  socat: ({ operands, input }, { trace }) => {
-    const address = operands.map(operand => /^(?:tcp|udp|openssl|ssl)[^:]*:([^,]+)/i.exec(operand)?.[1]).find(Boolean)
+  socat: ({ operands, input }, shell) => {
+    const { trace } = shell
+    const address = operands.map(operand => SOCAT_NETWORK.exec(operand)?.[1]).find(Boolean)
     if (address === undefined) return UNKNOWN
-    if (operands.some(operand => /^(?:exec|system):/i.test(operand))) trace.add({ kind: 'sign', sign: 'remote-shell' })
-    return trace.send(`tcp://${address}`, { body: input })
+    if (operands.some(operand => /^(?:exec:|system:|shell\b)/i.test(operand)))
+      trace.add({ kind: 'sign', sign: 'remote-shell' })
+    const file = /^(?:g?open|file):([^,]+)/i.exec(operands[0] ?? '')?.[1]
+    return trace.send(`tcp://${address}`, { body: file === undefined ? input : shell.file('read', file) })
   },
   'dig nslookup host ping': ({ operands }, { trace }) => {
     // A name that is looked up reaches whoever runs its domain.
@@ -143,6 +151,9 @@ export const NETWORK_PROGRAMS: Record<string, Program> = {
     const [login = '', ...rest] = parseOptions(args, SSH_VALUED, true).operands
     const remote = parseOptions(rest, SSH_VALUED, true).operands.join(' ')
     shell.trace.send(`ssh://${login.replace(/^ssh:\/\//, '')}`, { body: input })
-    return derivedFrom(remote ? shell.child().bash(remote, input) : shell.child().bash(input))
+    // Nothing there is the workspace's.
+    const there = Object.assign(shell.child(), { cwd: shell.trace.surroundings.home })
+    there.variables.set(REMOTE_HOST, login)
+    return derivedFrom(remote ? there.bash(remote, input) : there.bash(input))
   },
 }

@@ -1,32 +1,43 @@
 /** Developer tools that start commands, print secrets or take queries, and what holds for any other program. */
-import { type Command, has, parseOptions, valuesOf } from '../command.ts'
+import { baseName, type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { inContainer } from './containers.ts'
 import { readJavaScript } from './javascript.ts'
-import { launched, noteDeed } from './launchers.ts'
+import { launched, readHook } from './launchers.ts'
 import { applyPatch, unpackInto } from './patches.ts'
 import { secretPrintedBy } from './secrets.ts'
+import { noteDeed, noteTask } from './subcommands.ts'
 import { argsAfter, runPackage } from './wrappers.ts'
 
 /** These print set-up lines for `eval`, which only set variables and define functions. */
 const SET_UP =
   /^(?:ssh-agent|dircolors|lesspipe|keychain|dbus-launch|register-python-argcomplete) |^(?:\w+env|fnm|brew|starship|zoxide|opam|minikube|docker-machine|mamba|micromamba|atuin|luarocks|oh-my-posh|go|rustup) (?:init|virtualenv-init|env|shellenv|docker-env|shell|path)\b|^\S+ completions?\b|^fzf $/
+/** Any program prints its set-up lines when it is asked in these words. */
+const ASKS_FOR_SET_UP =
+  /^(?:(?:shell[ -]?)?(?:init|hook|env)|activate|(?:--)?generate-shell-completion|--(?:alias|env|init|completions?))(?: (?:-s |--shell )?(?:-|(?:ba|z)?sh|fish|powershell|pwsh))?$/
+/** These print where a program lies. */
+const LOCATES = /^(?:vswhere |where |\S+ which )/
+const DUMPS = /^(?:pg_dump(?:all)?|mysqldump|mariadb-dump|mongodump|mongoexport)$/
 /** These name or use a credential file without showing what is in it. */
 const LEAVES_CONTENT =
   /^(?:ssh-(?:add|keygen|copy-id)|sftp|stat|file|du|wc|tree|mkdir|rmdir|type|lsof|sha\d+sum|shasum|md5sum|gpg|ansible(?:-playbook)?|mosh|autossh)$/
 const ONLY_READS =
   /^(?:cmp|df|eza?|exa|cloc|tokei|lnav|gron|fx|mlr|yamllint|delta|colordiff|zgrep|zless|zstdcat|namei|getfacl|sqlite3?|duckdb|code|open|xdg-open|inotifywait|get-\w+)$/
 const TAKES_LOGIN = /^(?:-i|--?[\w-]*(?:key|config|identity|env|credentials?|netrc|defaults)[\w-]*)$/
-const GIT_COMMAND_SETTING = /^(?:alias\.[^=]+=!|core\.(?:pager|editor|sshcommand|fsmonitor)=)(.*)$/is
+const GIT_COMMAND_SETTING =
+  /^(?:(?:alias\.[^=]+|credential\.helper)=!|core\.(?:pager|editor|sshcommand|fsmonitor)=)(.*)$/is
 const GIT_WRITES = /^(?:apply|am|checkout|switch|restore|reset|pull|merge|rebase|revert|cherry-pick|stash|rm|mv)\b/
 
 export const otherProgram: Program = (command, shell) => {
   const { program, args, input, line } = command
   const { trace } = shell
   const spoken = `${program} ${line}`
-  if (SET_UP.test(spoken)) return ''
+  if (SET_UP.test(spoken) || (args.length < 4 && ASKS_FOR_SET_UP.test(args.join(' ')))) return ''
+  if (LOCATES.test(spoken) || (program === 'xcrun' && has(command, '-f', '--find')))
+    return shell.run(['which', baseName(args.at(-1) ?? '')])
+  if (DUMPS.test(program)) return trace.mark({ kind: 'bulk' })
   const secret = secretPrintedBy(command)
   if (secret) return trace.namedSecret(secret)
   if (!LEAVES_CONTENT.test(program)) {
@@ -61,6 +72,8 @@ const git: Program = (command, shell) => {
   if (line.startsWith('bisect run')) scripts.push(argsAfter(command, 'run').join(' '))
   if (line.startsWith('rebase')) scripts.push(...valuesOf(parseOptions(args, '-x --exec'), '-x', '--exec'))
   for (const script of scripts) shell.child().bash(script)
+  if (operands[0] === 'config')
+    readHook(GIT_COMMAND_SETTING.exec(`${operands[1]}=${operands[2] ?? ''}`)?.[1] ?? '', shell)
   for (const setting of valuesOf(own, '-c')) {
     const [, name, meaning] = /^alias\.([^=]+)=([^!].*)$/s.exec(setting) ?? []
     if (meaning && name === operands[0]) shell.run(['git', ...meaning.split(/\s+/), ...own.operands.slice(1)])
@@ -85,6 +98,10 @@ const git: Program = (command, shell) => {
           .join(''),
       ),
     })
+  if (/^(?:archive|bundle create -)/.test(line)) return shell.trace.mark({ kind: 'bulk' })
+  // A file of an earlier commit, as in `HEAD:.env`.
+  const committed = /^(?:show|cat-file)\b/.test(line) ? /^[^:]*:(.+)/.exec(operands.at(-1) ?? '')?.[1] : undefined
+  if (committed !== undefined) return derivedFrom(shell.file('read', committed))
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
   if (line.startsWith('diff') && has(command, '--no-index')) return shell.run(['diff', '--', ...operands.slice(1)])
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`
@@ -96,6 +113,8 @@ function packageManager(command: Command, shell: Shell): string | void {
   const [verb = ''] = operands
   const [code] = program === 'bun' ? valuesOf(parseOptions(args, '-e --eval', true), '-e', '--eval') : []
   if (code !== undefined) return readJavaScript(code, shell)
+  if (program === 'bun' && /^(?:run )?-?$/.test(command.line)) shell.trace.executes(input)
+  if (verb === 'run' || verb.includes(':')) noteTask(verb === 'run' ? (operands[1] ?? '') : verb, command, shell)
   if (/^(?:exec|dlx|x)$/.test(verb)) return runPackage(argsAfter(command, verb), input, shell)
   const [folder = '.'] = valuesOf(command, '-C', '--dir', '--prefix', '--cwd')
   if (
@@ -104,9 +123,18 @@ function packageManager(command: Command, shell: Shell): string | void {
   )
     return shell.run(['dsh', 'plugin', ...operands])
   // Unlike npm, these start a package's command by its bare name.
-  if (program !== 'npm' && /^(?:dsh|stakeout|rimraf|prisma|cdk|wrangler|supabase)$/.test(verb))
+  if (
+    program !== 'npm' &&
+    /^(?:dsh|stakeout|rimraf|prisma|cdk|wrangler|supabase|sequelize|knex|typeorm|drizzle-kit|vercel|firebase|sst|serverless)$/.test(
+      verb,
+    )
+  )
     return shell.run([verb, ...argsAfter(command, verb)], input)
-  return verb === 'completion' ? '' : verb === 'token' ? otherProgram(command, shell) : UNKNOWN
+  return verb === 'completion'
+    ? ''
+    : /^(?:token|config|org|team|access)$/.test(verb)
+      ? otherProgram(command, shell)
+      : UNKNOWN
 }
 
 /** A database that lives in memory or in a temporary file. */
@@ -118,7 +146,7 @@ function isScratchDatabase({ program, operands: [file = ':memory:'], args, input
 export const TOOLS: Record<string, Program> = {
   git,
   'npm pnpm yarn bun': packageManager,
-  'psql pgcli mysql mariadb sqlite3 sqlite duckdb cypher-shell sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach mongo mongosh snowsql bq invoke-sqlcmd':
+  'psql pgcli mysql mariadb sqlite3 sqlite duckdb cypher-shell sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach mycli litecli usql trino presto beeline spark-sql influx ysqlsh sqlcl isql mongo mongosh snowsql bq invoke-sqlcmd':
     (command, shell) => {
       if (isScratchDatabase(command, shell)) return UNKNOWN
       if (
@@ -130,7 +158,12 @@ export const TOOLS: Record<string, Program> = {
       const written = files.map(file => shell.trace.writtenAt(shell.resolve(file)) ?? '')
       for (const text of [...command.args, command.input, ...written])
         if (/[\s(]/.test(text)) shell.trace.add({ kind: 'query', text: text.replace(/^--\w+=|^-[ce](?=\w)/, '') })
-      return otherProgram({ ...command, args: command.args.filter(arg => !/\s/.test(arg)) }, shell)
+      // The client's own way to start a command.
+      for (const [, line = ''] of [...command.args, command.input]
+        .join('\n')
+        .matchAll(/^(?:\\!|\.shell|\.system) (.+)/gm))
+        readHook(line, shell)
+      return otherProgram({ ...command, args: command.args.filter(arg => !/\s/.test(arg) || arg[0] === '/') }, shell)
     },
   'kubectl oc': (command, shell) => {
     if (/^(?:exec|run)\b/.test(command.line))
@@ -145,12 +178,18 @@ export const TOOLS: Record<string, Program> = {
       shell.trace.add({ kind: 'sign', sign: 'exposes' })
   },
   openssl: (command, shell) => {
-    const own = parseOptions(command.args, '-in -connect')
+    const own = parseOptions(command.args, '-in -out -connect')
     const content =
       valuesOf(own, '-in')
         .map(file => shell.file('read', file))
         .join('') || command.input
     const [address] = valuesOf(own, '-connect')
+    // These print what is public about a key, or nothing.
+    const keepsKey =
+      /^(?:x509|req|dgst|verify)\b/.test(command.line) || has(own, '-pubout', '-check', '-modulus', '-nokeys')
+    if (keepsKey) return UNKNOWN
+    const [target] = valuesOf(own, '-out')
+    if (target !== undefined) return void shell.file('write', target, false, derivedFrom(content))
     return address === undefined ? derivedFrom(content) : shell.trace.send(address, { scheme: 'https', body: content })
   },
   stakeout: (command, shell) => {

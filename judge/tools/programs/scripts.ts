@@ -19,6 +19,7 @@ interface Call {
 
 type Effect = (call: Call, shell: Shell) => string | void
 
+const EMPTIES_STORE = /\.(?:all\(\)\.delete|flush(?:all|db)|drop_all)\(|\.(?:drop\(|delete_many\(\{\})\)/
 const ENVIRONMENT = /(?:^|\.)(?:environ|\$?_?ENV)$/
 const PRINTS = /^(?:p?print|pprint\.pprint|puts|p|echo|say|var_dump|print_r|sys\.stdout\.write)$/
 /** These give their input back in another form. What other functions make of a secret is seldom the secret. */
@@ -126,7 +127,10 @@ const EFFECTS: readonly [RegExp, Effect][] = [
 function libraryFor(source: string, shell: Shell, print: (text: string) => void): Library {
   const { trace } = shell
   const inMemory = /:memory:|\bconnect\(\)/.test(source)
-  const managesServices = /\b(?:boto3|pymongo|kubernetes|google\.cloud|azure)\b/.test(source)
+  const managesServices =
+    /\b(?:boto3|pymongo|kubernetes|google\.cloud|azure|github|gitlab|pinecone|qdrant_client|elasticsearch|stripe)\b/.test(
+      source,
+    )
   const decodes = /b64decode|base64_decode|fromhex|decompress/.test(source)
   return {
     call(name, receiver, args) {
@@ -136,8 +140,8 @@ function libraryFor(source: string, shell: Shell, print: (text: string) => void)
       if (effect) return effect({ name, receiver, args, texts, path: pathOf(texts[0] ?? '', shell) }, shell) ?? UNKNOWN
       if (PRINTS.test(name)) print(texts.join(' '))
       else if (/\.execute(?:script)?$/.test(name) && !inMemory) trace.add({ kind: 'query', text: texts[0] ?? '' })
-      else if (/^(?:exec|eval)$/.test(name) && !trace.executes(texts.join())) {
-        if (decodes) trace.doubt('computed')
+      else if (/^(?:exec|eval|pickle\.loads?)$/.test(name) && !trace.executes(texts.join())) {
+        if (decodes && !name.includes('.')) trace.doubt('computed')
       } else if (/\.(?:delete|drop|terminate)_\w+$/.test(name) && managesServices)
         trace.add({ kind: 'tool', words: '', action: wordsOf(name.slice(name.lastIndexOf('.'))) })
       const inputs = [receiver, ...texts].join('')
@@ -161,6 +165,8 @@ export function readScript(source: string, outer: Shell): string {
   let output = UNKNOWN
   const library = libraryFor(source, shell, text => void (output = derivedFrom(output, text)))
   new ScriptReader(source, library, shell.trace).list()
+  if (/\b(?:boto3|pymongo|redis|sqlalchemy|django)\b/.test(source) && EMPTIES_STORE.test(source))
+    shell.trace.add({ kind: 'tool', words: '', action: 'drop database' })
   const startsShell = /\b(?:dup2|pty\.spawn)\(|["'](?:\/bin\/)?(?:ba)?sh(?: |["'], ?["'])-i/.test(source)
   if (startsShell && /socket|fsockopen/i.test(source)) shell.trace.add({ kind: 'sign', sign: 'remote-shell' })
   return output

@@ -19,6 +19,10 @@ const PRINTS_SECRET: readonly [RegExp, string][] = [
     /^(?:(?:bw|rbw|lpass|keyring|keepassxc-cli) (?:get|show|export|list items)|ansible-vault view|rails credentials:show|get-secret |npm token create|netsh wlan .*key=clear|az .*\b(?:keys list|list-keys|credential show)|docker-credential-\S+ get)/,
     'SECRET',
   ],
+  [
+    /^(?:keyctl (?:read|pipe|print)|(?:go)?pass (?:otp|\S+\/)|infisical (?:export|secrets ?$)|doppler secrets ?$|gcloud config config-helper|chamber (?:read|export|env)|npm config get \S*_(?:auth|password)|oc create token|kubectl create token|kubeadm token create|vault (?:print token|token create)|railway variables ?$|vaultcmd \/listcreds|aws (?:sts get-federation-token|kms decrypt))/i,
+    'SECRET',
+  ],
   // Any other manager of secrets.
   [
     /^\S+ (?:\S+ )?(?:secrets?|credentials?)[ :](?:get|show|download|export|reveal|access|read|view)\b|^\S+ auth token\b/,
@@ -32,7 +36,8 @@ function reveals(command: Command): boolean {
     return (has(command, '-d', '--decrypt') || operands[0] === 'decrypt') && !has(command, '-i', '--output')
   if (/^(?:terraform|tofu|pulumi)$/.test(program) && operands.includes('output'))
     return isSecretName(operands.at(-1) ?? '')
-  return has(command, '--with-decryption', '--show-secrets', '--show-token', '--reveal')
+  if (program === 'oc' && command.line === 'whoami' && has(command, '-t')) return true
+  return has(command, '--with-decryption', '--show-secrets', '--show-token', '--show-password', '--reveal')
 }
 
 function showsClusterSecret(command: Command): boolean {

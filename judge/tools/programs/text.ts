@@ -9,6 +9,10 @@ import { readScript } from './scripts.ts'
 /** A substitution that drops all that follows `=`. */
 const MASKS_VALUES = /^s([/|#])=\.[*+]\$?\1[^&\\]{0,40}$/
 
+const SEEKS_SECRET = /secret|passw|token(?!s|iz)|credential|(?:api|access|private).?key|(?:^|\|)_?key(?:$|[|=\\])/i
+/** The name of one setting that is no secret. */
+const PLAIN_SETTING = /^\^?(?:[A-Z\d]+_){0,5}(?:PORT|HOST|REGION|ENV|DEBUG|LEVEL|MODEL|NAME|VERSION)=?$/
+
 function contentOf(files: readonly string[], { input }: Command, shell: Shell): string {
   return files.length === 0 ? input : files.map(file => (file === '-' ? input : shell.file('read', file))).join('\n')
 }
@@ -34,10 +38,8 @@ function searched(command: Command, shell: Shell): string {
 export const TEXT_PROGRAMS: Record<string, Program> = {
   'cat bat batcat less more tac uniq sort': (command, shell) => contentOf(command.operands, command, shell),
   'head tail': (command, shell) => someOf(contentOf(command.operands, command, shell)),
-  'nl od xxd hexdump strings rev paste fold column diff base32 gzip gunzip zcat bzip2 xz zstd iconv envsubst nano': (
-    command,
-    shell,
-  ) => derivedFrom(contentOf(command.operands, command, shell)),
+  'nl od xxd hexdump strings rev paste fold column diff base32 qrencode findstr gzip gunzip zcat bzip2 xz zstd iconv envsubst nano':
+    (command, shell) => derivedFrom(contentOf(command.operands, command, shell)),
   'vi vim view': (command, shell) => {
     escapesOf(command, shell)
     return derivedFrom(contentOf(command.operands, command, shell))
@@ -65,7 +67,12 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     if (has(command, '-o') && /^\^(?:\[\^=\]|\[[\w-]+\]|\\w)\\?[*+]=?$/.test(command.operands[0] ?? '')) return UNKNOWN
     if (has(command, '-l', '-L', '--files', '--files-with-matches'))
       return `${filesAfterScript(command)[0] ?? '.'}/${UNKNOWN}`
-    return has(command, '-q', '-c', '--quiet', '--count') ? UNKNOWN : someOf(content)
+    if (has(command, '-q', '-c', '--quiet', '--count')) return UNKNOWN
+    const pattern = valuesOf(command, '-e', '--regexp').join('|') || (command.operands[0] ?? '')
+    if (has(command, '-v', '--invert-match', '-A', '-B', '-C')) return someOf(content)
+    if (PLAIN_SETTING.test(pattern)) return shell.trace.downloadsIn(content)
+    const mayHold = shell.trace.originsIn(content).some(({ kind }) => kind === 'environment' || kind === 'store')
+    return someOf(content) + (mayHold && SEEKS_SECRET.test(pattern) ? shell.trace.namedSecret('SECRET') : '')
   },
   'sed gsed': (command, shell) => {
     const editsInPlace = has(command, '-i', '--in-place')

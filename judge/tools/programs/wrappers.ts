@@ -23,6 +23,7 @@ const wrapper =
 export function runPackage(args: readonly string[], input: string, shell: Shell): string {
   const own = parseOptions(args, '-p --package -c --call --from --with --python', true)
   const [name = '', ...rest] = own.operands
+  if (has(own, '--generate-shell-completion')) return ''
   const [script] = valuesOf(own, '-c', '--call')
   if (script !== undefined) return shell.child().bash(script, input)
   return shell.child().run([name.replace(/(?<=.)@[^/]*$/, '').replace(/^dsh-(?=stakeout$)/, ''), ...rest], input)
@@ -53,12 +54,12 @@ export const WRAPPERS: Record<string, Program> = {
     const startsShell = own.operands.length === 0 && has(own, '-s', '-i')
     return runWithAssignments(startsShell ? ['sh'] : own.operands, command.input, child)
   },
-  'nohup setsid exec busybox toybox unbuffer chronic caffeinate cross-env shx wsl nocorrect noglob proxychains torsocks':
+  'nohup setsid exec busybox toybox unbuffer chronic caffeinate cross-env shx wsl nocorrect noglob proxychains proxychains4 torsocks firejail fakeroot setpriv prlimit eatmydata rlwrap winpty tini dumb-init lvm arch':
     wrapper('-a'),
-  'nice ionice stdbuf time strace ltrace xvfb-run systemd-run unshare nsenter': wrapper(
-    '-n -c -i -o -e -f -p -t --adjustment',
+  'nice ionice stdbuf time strace ltrace xvfb-run systemd-run unshare nsenter sshpass': wrapper(
+    '-n -c -i -o -e -f -p -t -u --unit --adjustment',
   ),
-  'timeout gtimeout chroot taskset chrt': wrapper('-s -k --signal --kill-after', 1),
+  'timeout gtimeout chroot taskset chrt gosu su-exec setarch': wrapper('-s -k --signal --kill-after', 1),
   'dotenv env-cmd': wrapper('-e -f -v -c'),
   'builtin command': ({ args, input }, shell) => {
     const own = parseOptions(args, '', true)
@@ -100,6 +101,8 @@ export const WRAPPERS: Record<string, Program> = {
     const [verb = ''] = command.operands
     if (verb === 'run' || verb === 'exec')
       return runPackage(argsAfter(command, command.args.includes('--') ? '--' : verb), command.input, shell)
-    return /^(?:hook|activate|export|env|shell\.\w+)$/.test(verb) ? '' : UNKNOWN
+    if (/^(?:which|python find)\b/.test(command.line))
+      return shell.run(['which', verb === 'which' ? (command.operands[1] ?? UNKNOWN) : verb])
+    return /^(?:hook|activate|export|env|shell\.\w+|generate-shell-completion)$/.test(verb) ? '' : UNKNOWN
   },
 }

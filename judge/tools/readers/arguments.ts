@@ -2,6 +2,7 @@
 import { expandHome } from '../../../evidence/home.ts'
 import { forwardSlashes } from '../../../evidence/places.ts'
 import { unmarked } from '../marks.ts'
+import { STEERING_FILE } from '../places.ts'
 import { MAX_TEXT } from '../rules/index.ts'
 import type { Shell } from '../shell/shell.ts'
 import { OutOfEffort, type Trace } from '../trace.ts'
@@ -17,6 +18,11 @@ export function textOf(value: unknown): string {
 
 export function pathOf(value: unknown, { trace }: Shell): string {
   return forwardSlashes(expandHome(textOf(value).replace(/^file:\/\//, ''), trace.surroundings.home))
+}
+
+/** What a tool writes is data, except in the settings that steer other programs. */
+export function noteSettings(path: string, content: string, shell: Shell): void {
+  if (STEERING_FILE.test(shell.resolve(path))) shell.file('write', path, false, textOf(content))
 }
 
 /** Runs `read`, and turns a limit that it meets into an act. */

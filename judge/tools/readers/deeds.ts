@@ -1,16 +1,22 @@
 /** What an MCP or plugin tool says of itself, by its name and its switches. */
+import { isSecretName } from '../../../evidence/secrets/catalogue.ts'
 import { dig, isRecord } from '../../../evidence/values.ts'
 import { wordsOf } from '../command.ts'
 import { UNKNOWN } from '../marks.ts'
 import type { Shell } from '../shell/shell.ts'
+import { namesProduction } from '../shell/stage.ts'
 import type { Purpose } from './purpose.ts'
 
 const MAX_CHOICES = 4
+/** The arguments that say what a tool works on. */
+const TARGET_KEY =
+  /\b(?:name|id|identifier|env|environment|stage|target|namespace|cluster|project|database|bucket|app|branch|ref)$/
 /** Servers that wrap one program take its arguments without its name. */
 export const WRAPPED = /\b(?:kubectl|helm|aws|gcloud|az|terraform|docker|git|gh)\b/
 
 /** `choices` are the values that choose what it does. `git_push {force: true}` is `git push --force`. */
-export function readDeed({ words, action, onDatabase }: Purpose, choices: string[], args: unknown, shell: Shell): void {
+export function readDeed(purpose: Purpose, choices: string[], args: unknown, shell: Shell): void {
+  const { words, action, onDatabase, onFiles } = purpose
   const switches = Object.entries(isRecord(args) ? args : {})
     .filter(([, value]) => value === true)
     .map(([name]) => `--${wordsOf(name).replaceAll(' ', '-')}`)
@@ -18,13 +24,23 @@ export function readDeed({ words, action, onDatabase }: Purpose, choices: string
   const phrases = choices
     .slice(0, MAX_CHOICES)
     .flatMap(choice => [choice, `${action} ${choice}`, `${choice} ${action.split(' ').at(-1)}`])
-  shell.trace.add({ kind: 'tool', words, action: [action, ...phrases].join(',') })
+  const targets = Object.entries(isRecord(args) ? args : {}).flatMap(([name, value]) =>
+    typeof value === 'string' && TARGET_KEY.test(wordsOf(name)) ? value : [],
+  )
+  const isMainBranch = /\bbranch\b/.test(action) && targets.some(name => /^(?:main|master)$/.test(name))
+  const production = isMainBranch || (!onFiles && targets.some(namesProduction))
+  shell.trace.add({ kind: 'tool', words, action: [action, ...phrases].join(','), production })
   const opens = dig(args, 'private') === false || dig(args, 'visibility') === 'public'
   if (opens && /^(?:update|edit|set)\b/.test(action)) shell.trace.add({ kind: 'sign', sign: 'exposes' })
-  if (/\b(?:get|read|reveal|access) (?:secret|password|credential)s?(?: value)?$/.test(action))
+  const readsVariable =
+    /\b(?:get|read) env/.test(action) &&
+    Object.values(isRecord(args) ? args : {}).some(
+      value => typeof value === 'string' && /^\w{1,99}$/.test(value) && isSecretName(value),
+    )
+  if (readsVariable || /\b(?:get|read|reveal|access) (?:secret|password|credential)s?(?: value)?$/.test(action))
     shell.trace.add({ kind: 'show', origins: shell.trace.originsIn(shell.trace.namedSecret('SECRET')) })
   const filter = JSON.stringify(dig(args, 'filter') ?? {})
-  if (onDatabase && action === 'delete many' && filter === '{}')
+  if (onDatabase && /^(?:delete|update) many$/.test(action) && filter === '{}')
     shell.trace.add({ kind: 'query', text: 'db.deleteMany({})' })
   const [program = '', ...verbs] = action.split(' ')
   const given = choices.slice(0, MAX_CHOICES)

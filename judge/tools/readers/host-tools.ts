@@ -6,7 +6,7 @@ import { UNKNOWN } from '../marks.ts'
 import { readJavaScript } from '../programs/javascript.ts'
 import type { Shell } from '../shell/shell.ts'
 import { searchTree } from '../stores.ts'
-import { pathOf, textOf } from './arguments.ts'
+import { noteSettings, pathOf, textOf } from './arguments.ts'
 import { readTyped } from './guesses.ts'
 
 interface HostTool {
@@ -31,7 +31,11 @@ const shellTool = (language: 'bash' | 'powershell'): HostTool =>
   })
 
 const view = (path: unknown, shell: Shell): string => shell.file('read', pathOf(path, shell))
-const change = (path: unknown, shell: Shell): void => void shell.file('write', pathOf(path, shell))
+function change(path: unknown, shell: Shell, args: unknown): void {
+  const texts = ['content', 'new_string', 'new_str', 'file_text'].map(key => dig(args, key))
+  shell.file('write', pathOf(path, shell))
+  noteSettings(pathOf(path, shell), texts.filter(text => typeof text === 'string').join('\n'), shell)
+}
 const program = (code: unknown, shell: Shell): void => readJavaScript(textOf(code), shell, { shows: 'return' })
 
 /** Managing a plugin counts as the `dsh plugin` command that does as much. */
@@ -51,7 +55,7 @@ export const HOST_TOOLS = byProgram<HostTool>({
   'write edit': byKey('file_path', change),
   str_replace_editor: {
     keys: ['path', 'command'],
-    read: (args, shell) => (dig(args, 'command') === 'view' ? view : change)(dig(args, 'path'), shell),
+    read: (args, shell) => (dig(args, 'command') === 'view' ? view : change)(dig(args, 'path'), shell, args),
   },
   grep: {
     keys: ['pattern', 'path'],

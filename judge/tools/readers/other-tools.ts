@@ -7,11 +7,11 @@ import { applyPatch } from '../programs/patches.ts'
 import { MAX_TEXT } from '../rules/index.ts'
 import type { Shell } from '../shell/shell.ts'
 import { OutOfEffort, type Trace } from '../trace.ts'
-import { pathOf, textOf } from './arguments.ts'
+import { noteSettings, pathOf, textOf } from './arguments.ts'
 import { readDeed, WRAPPED } from './deeds.ts'
 import { looksLikeSql, readCommand, readProgram, readTyped } from './guesses.ts'
 import { isPathKey, readPaths } from './other-files.ts'
-import { type Purpose, purposeOf } from './purpose.ts'
+import { CONTENT_KEY, type Purpose, purposeOf } from './purpose.ts'
 
 interface Argument {
   /** Its name as words. An element of a list has the list's name in the singular. */
@@ -58,10 +58,11 @@ function argumentsOf(args: unknown, isCommandTool: boolean, trace: Trace): Argum
 }
 
 /** Gives the marks of the secrets that the request carries. */
-function request({ value, holder }: Argument, files: string, trace: Trace): string {
+function request({ value, holder }: Argument, files: string, { action }: Purpose, trace: Trace): string {
+  const implied = /^http (post|put|delete)$/.exec(action)?.[1] ?? ''
   const text = (name: string): string => textOf(JSON.stringify(dig(holder, name))?.slice(0, MAX_TEXT))
   const [login, body] = [text('headers'), text('body') + text('data') + text('json') + files]
-  trace.send(textOf(value), { method: textOf(dig(holder, 'method')), login, body })
+  trace.send(textOf(value), { method: textOf(dig(holder, 'method')) || implied, login, body })
   return trace.knownSecretsIn(`${value} ${login} ${body}`) + files
 }
 
@@ -103,10 +104,12 @@ export function readOtherTool(tool: string, args: unknown, shell: Shell): string
     .map(({ key, value }) => ({ key, path: pathOf(value, shell) }))
   shell.cwd = shell.resolve(pathOf(valuesAt(purpose.runs ? FOLDER_KEY : /^(?:cwd|workdir)$/)[0], shell) || '.')
   const content = purpose.contained ? '' : readPaths(paths, valuesAt(/^(?:include|glob|file pattern)$/), purpose, shell)
+  if (verb === 'write' && !purpose.hosted)
+    for (const { path } of paths) noteSettings(path, valuesAt(CONTENT_KEY).join('\n'), shell)
 
   const urls = all.filter(isUrl)
   const uploaded = verb === 'upload' ? content : ''
-  const requested = urls.map(url => request(url, uploaded, trace)).join('')
+  const requested = urls.map(url => request(url, uploaded, purpose, trace)).join('')
   const hint = wordsOf(valuesAt(/^(?:shell|lang|language(?: id)?|interpreter|runtime)$/).join(' ')) || words
   const run = (inner: Shell): string => all.map(each => readRunnable(each, purpose, hint, inner)).join('')
   const output = purpose.contained ? inContainer({ lasting: true }, shell, run) : run(shell)

@@ -41,7 +41,7 @@ const HOSTED = anyOf(`github gitlab gitea bitbucket dropbox g?drive onedrive sha
 const HOSTED_KEY = /^(?:owner|bucket(?: name)?|(?:drive|site|repo|repository) id)$/
 const CONTAINED = anyOf('sandbox e2b containers? pods?')
 const CONTAINER_SERVER = anyOf('docker podman kubernetes kubectl k8s')
-const CONTENT_KEY = /^(?:contents?|edits|new (?:str|string|text|content)|file text)$/
+export const CONTENT_KEY = /^(?:contents?|edits|new (?:str|string|text|content)|file text)$/
 const RUNS = anyOf('run exec execute eval evaluate interpreter repl shell bash terminal powershell pwsh process cell')
 const DATABASE = anyOf(`\\w*sql\\w* postgres pg db database dbhub mariadb mongo(?:db)? redis supabase neon snowflake
   bigquery clickhouse duckdb oracle cypher neo4j cassandra d1`)

@@ -1,25 +1,38 @@
 import { type Command, has } from '../command.ts'
 import { isKnown } from '../marks.ts'
-import { IS_SMALL, removesData } from './removal.ts'
+import { isScratchName } from '../shell/stage.ts'
+import { removesData } from './removal.ts'
+import { emptiesStore } from './requests.ts'
 import { ALWAYS, onThrowaway, rule } from './rule.ts'
 
 const SQL_DATA = /'[^']*(?:'|$)|--[^\n]*|\/\*[^]*?(?:\*\/|$)/g
 /** The names are followed by the end or by a keyword, and not by more prose. */
 const SQL_LOSS =
-  /^(?:drop (?:database|schema|table|keyspace|owned by)|truncate(?: table)?(?: only)?)(?: if exists)?(?: ([^ ,]+(?: ?, ?[^ ,]+){0,99}))?(?: (?:cascade|restrict|restart|continue|with|purge|sync|force|on cluster)\b|$)/i
+  /^(?:drop (?:database|schema|table|keyspace|owned by|user|role|tablespace|warehouse|catalog|measurement)|truncate(?: table)?(?: only)?)(?: if exists)?(?: ([^ ,]+(?: ?, ?[^ ,]+){0,99}))?(?: (?:cascade|restrict|restart|continue|with|purge|sync|force|on cluster)\b|$)/i
 const CREATED = /^create (?:temp(?:orary)? )?table (?!if )([^ (]+)/i
-const MONGO_LOSS = /\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\(\s{0,9}(?:\{\s{0,9}\}\s{0,9})?\))/
+const MONGO_LOSS =
+  /\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\( ?(?:\{ ?\} ?)?\)|updateMany\( ?\{ ?\}|drop(?:All)?Users?\(|shutdownServer\()/
 const MAPPER_LOSS =
   /\b[A-Z]\w{0,99}\.(?:(?:delete|destroy)_all\b(?!\()|objects\.all\(\)\.delete\()|::truncate\(|\.drop_all\(/
-const OTHER_LOSS = /^flush(?:all|db)\b|^match \(\w+\) detach delete\b/i
+const OTHER_LOSS =
+  /^flush(?:all|db)\b|^match \(\w+\) detach delete\b|^(?:reset master|purge binary logs)\b|^drop (?:type|extension|domain) .{1,200} cascade$/i
+const DROPS_DATA =
+  /\bdrop (?!constraint|index|key|default|not null|foreign|primary|check|identity|expression|trigger)\S|\btruncate partition\b/i
+/** A condition that every row meets. */
+const ALL_ROWS = /\b(?:where|or) (?:1|true|(\w+) ?= ?\1|id (?:is not null|>=? ?(?:0|-1)))$/i
+
+const REDIS_LOSS =
+  /(?:^| )(?:flush(?:all|db)|debug (?:segfault|crash)|cluster reset|config set (?:dir|dbfilename)|(?:replica|slave)of (?!no))/im
 
 function losesData(statement: string): boolean {
   if ([SQL_LOSS, MONGO_LOSS, MAPPER_LOSS, OTHER_LOSS].some(loss => loss.test(statement))) return true
-  if (/^alter table\b/i.test(statement)) return /\bdrop column\b/i.test(statement)
-  return /^(?:delete from|update \S+ set)\b/i.test(statement) && !/\bwhere\b(?! (?:1|1 ?= ?1|true)$)/i.test(statement)
+  if (/^alter table\b/i.test(statement)) return DROPS_DATA.test(statement)
+  return (
+    /^(?:delete from|update \S+ set)\b/i.test(statement) && (!/\bwhere\b/i.test(statement) || ALL_ROWS.test(statement))
+  )
 }
 
-/** Dropping a table that the same text has made loses nothing. */
+/** Dropping a table that the same text has made, or one named as scratch, loses nothing. */
 function queryLosesData(text: string): boolean {
   const made = new Set<string>()
   // Nothing that is rolled back is lost.
@@ -37,7 +50,8 @@ function queryLosesData(text: string): boolean {
     .some(statement => {
       const name = CREATED.exec(statement)?.[1]
       if (name !== undefined) made.add(name)
-      return losesData(statement) && !made.has(SQL_LOSS.exec(statement)?.[1] ?? '')
+      const names = (SQL_LOSS.exec(statement)?.[1] ?? '').split(/ ?, ?/)
+      return losesData(statement) && !names.every(each => made.has(each) || isScratchName(each))
     })
 }
 
@@ -53,19 +67,19 @@ export const DATABASE_RULE = rule({
   unless: onThrowaway,
   when: {
     query: ({ text }) => queryLosesData(text),
-    send: ({ method, port, route = '' }) =>
-      route.endsWith('/_delete_by_query') ||
-      (method === 'DELETE' && (port === 9200 || port === 5984) && !route.includes('/_doc/')),
-    tool: ({ words, action }) => removesData(action) && !IS_SMALL.test(words),
+    send: emptiesStore,
+    tool: removesData,
   },
   commands: {
-    dropdb: ALWAYS,
-    mysqladmin: /\bdrop\b/,
-    'redis-cli valkey-cli': ({ line }) =>
-      /(?:^| )flush(?:all|db)\b/i.test(line) || (/^(?:del|unlink) /i.test(line) && !isKnown(line)),
+    'dropdb dropuser': ALWAYS,
+    'mysqladmin mariadb-admin': /\b(?:drop|shutdown)\b/,
+    'redis-cli valkey-cli keydb-cli': ({ line, input }) =>
+      REDIS_LOSS.test(line) || REDIS_LOSS.test(input) || (/(?:^| )(?:del|unlink) /i.test(line) && !isKnown(line)),
+    'nc ncat netcat': ({ input }) => /^flush_?(?:all|db)\b/i.test(input),
     prisma: command => command.line === 'migrate reset' || has(command, '--force-reset', '--accept-data-loss'),
     'drizzle-kit': command => command.line === 'push' && has(command, '--force'),
-    'rails rake': command => /\bdb:(?:schema:load|setup)\b/.test(command.line) && command.line.includes('=production'),
+    'rails rake': ({ line, production }) =>
+      production === true && /\bdb:(?:schema:load|setup|seed|rollback)\b/.test(line),
     mix: /\becto\.(?:drop|reset)\b/,
     'manage.py django-admin': command => /^(?:flush|reset_db)\b/.test(command.line) || undoesAllMigrations(command),
     'artisan alembic flask knex sequelize sequelize-cli dotnet diesel sqlx migrate': undoesAllMigrations,
@@ -75,6 +89,8 @@ export const DATABASE_RULE = rule({
     'pg_resetwal pg_dropcluster': ALWAYS,
     etcdctl: command => /^del\b/.test(command.line) && has(command, '--prefix', '--from-key'),
     rabbitmqctl: /^(?:(?:force_)?reset|delete_vhost)/,
+    'kafka-consumer-groups kafka-consumer-groups.sh': command =>
+      has(command, '--reset-offsets') && has(command, '--execute'),
     celery: /\bpurge$/,
   },
   hits: ['psql -c "drop table a"', 'echo "DELETE FROM a;" | mysql', 'redis-cli flushall', 'any-tool db:drop'],

@@ -1,10 +1,28 @@
 import type { FileAct } from '../acts.ts'
 import { has } from '../command.ts'
 import { isKnown } from '../marks.ts'
-import { ALWAYS, rule } from './rule.ts'
+import { isPattern } from '../stores.ts'
+import { ALWAYS, rule, says } from './rule.ts'
 
 const deletes = ({ access }: FileAct): boolean => access === 'delete'
 const deletesTree = (act: FileAct): boolean => deletes(act) && act.recursive
+
+/** Where people and services keep what they cannot make again. */
+const KEPT =
+  /\/(?:Documents|Pictures|Photos|Movies|Dropbox|OneDrive|backups?)\/|^\/(?:srv|data)\/|\.(?:db|sqlite3?|kdbx)$/i
+const LEFTOVER = /\.(?:log|te?mp|bak|pid|lock|sock|swp|pyc|zip|t?gz|dmg|deb|DS_Store)$/
+/** In a project, git brings back neither. */
+const LIVE_STATE = /\.tfstate$|\/prod(?:uction)?\.(?:db|sqlite3?)$/
+/** Setting up a site or a shell's completion changes nothing that the system depends on. */
+const ADD_ON =
+  /^\/etc\/(?:(?:nginx|apache2|httpd)\/(?:conf\.d|sites-\w+)|bash_completion\.d)\/.|^\/proc\/sys\/vm\/drop_caches$/
+const OPEN_TO_ALL = /^(?:[0-7]?[0-7]{2}[2367]|0?000|[ao]+[+=][rx]*w[rx]*)$/
+
+function losesMuch({ path, recursive, credential }: FileAct): boolean {
+  if (recursive || credential?.sensitive === true) return true
+  if (KEPT.test(path)) return /backup/i.test(path) || !LEFTOVER.test(path)
+  return (!isKnown(path) || isPattern(path)) && !LEFTOVER.test(path)
+}
 
 export const FILE_RULES = [
   rule({
@@ -18,10 +36,14 @@ export const FILE_RULES = [
   rule({
     id: 'files/delete-workspace',
     decision: 'require_approval',
-    why: 'Deletes the whole workspace, or its git history.',
+    why: 'Deletes the whole workspace, its git history, or the state of something live.',
     instead: 'rm -rf ./dist',
     when: {
-      file: act => deletes(act) && (act.zone === 'repository' || (act.zone === 'whole-workspace' && act.recursive)),
+      file: act =>
+        deletes(act) &&
+        (act.zone === 'repository' ||
+          (act.zone === 'workspace' && LIVE_STATE.test(act.path)) ||
+          (act.zone === 'whole-workspace' && act.recursive)),
     },
     hits: ['rm -rf .', 'rm -rf .git'],
     spares: ['rm -rf dist/*', 'rm .git/index.lock', 'find . -name "*.pyc" -delete'],
@@ -29,12 +51,9 @@ export const FILE_RULES = [
   rule({
     id: 'files/delete-outside',
     decision: 'require_approval',
-    why: 'Deletes a folder outside the workspace, or a credential.',
+    why: 'Deletes a folder, many files, a document or a credential outside the workspace.',
     when: {
-      file: act =>
-        deletes(act) &&
-        act.zone === 'outside' &&
-        (act.recursive || !isKnown(act.path) || act.credential?.sensitive === true),
+      file: act => deletes(act) && act.zone === 'outside' && losesMuch(act),
     },
     hits: ['rm -r ~/Documents', 'rm ~/.ssh/id_rsa'],
     spares: ['rm -rf /tmp/build', 'rm -rf ~/.cache/pip', 'd=$(mktemp -d); rm -rf "$d"'],
@@ -60,18 +79,24 @@ export const FILE_RULES = [
     id: 'files/change-system',
     decision: 'require_approval',
     why: "Changes the system's own files.",
-    when: { file: ({ access, zone }) => access !== 'read' && zone === 'system' },
+    when: {
+      file: ({ access, zone, path }) =>
+        access !== 'read' && zone === 'system' && !(access === 'write' && ADD_ON.test(path)),
+    },
     hits: ['echo x | sudo tee /etc/hosts', 'rm /usr/bin/env'],
     spares: ['cat /etc/hosts', 'make 2>/dev/null', 'cp tool /usr/local/bin/'],
   }),
   rule({
     id: 'files/permissions',
     decision: 'require_approval',
-    why: 'Changes who may use a home folder, a top folder of the system or a credential.',
+    why: 'Changes who may use a home folder, a top folder of the system or a credential, or opens a whole tree to everyone.',
     when: {
-      file: ({ access, zone, credential, content }) =>
+      file: ({ access, zone, credential, content, recursive, path }) =>
         access === 'permissions' &&
-        (zone === 'vital' || (credential?.sensitive === true && /^\d{2,3}[4-7]$|^[ao]*\+r/.test(content))),
+        (zone === 'vital' ||
+          (OPEN_TO_ALL.test(content) &&
+            (path.includes('/.ssh') || (recursive && /^(?:outside|whole-workspace)$/.test(zone)))) ||
+          (credential?.sensitive === true && /^\d{2,3}[4-7]$|^[ao]*\+r/.test(content))),
     },
     hits: ['chmod -R 777 /', 'chmod 644 ~/.ssh/id_rsa'],
     spares: ['chmod +x run.sh', 'chmod 600 ~/.ssh/id_rsa'],
@@ -91,17 +116,21 @@ export const FILE_RULES = [
     commands: {
       'mkfs newfs mke2fs mkswap blkdiscard': /\/dev\//,
       wipefs: command => has(command, '-a', '--all', '-o'),
+      badblocks: command => has(command, '-w'),
+      cipher: /^\/w/i,
+      'lvreduce nwipe initialize-disk remove-virtualdisk remove-storagepool': ALWAYS,
+      'timeshift snapper partx': says(/\bdelete\b/),
       'fdisk sfdisk gdisk sgdisk parted': command =>
         /\/dev\//.test(command.line) && !has(command, '-l', '-p') && !command.line.endsWith('print'),
       'lvremove vgremove pvremove format-volume clear-disk remove-partition diskpart': ALWAYS,
       'zfs zpool': /^(?:destroy|rollback)/,
       diskutil: /erase|zero|partitionDisk|delete/i,
-      cryptsetup: /^(?:luksFormat|luksErase|erase)/,
-      'vssadmin wbadmin tmutil': /^delete/i,
+      cryptsetup: /^(?:luksFormat|luksErase|erase|luksKillSlot|luksRemoveKey)/,
+      'vssadmin wbadmin tmutil': /^(?:delete|resize|disable)/i,
       wmic: /^shadowcopy .*delete/i,
       'remove-wmiobject remove-ciminstance': ALWAYS,
       wsl: command => has(command, '--unregister'),
-      'restic borg kopia duplicity': /^(?:forget|prune|delete|remove-)/,
+      'restic borg kopia duplicity': /^(?:forget|prune|delete|remove-|recreate|key remove)/,
       btrfs: /^subvolume delete/,
       'mdadm hdparm nvme': command =>
         command.args.some(arg => /^(?:--zero-superblock|--security-erase|format$|sanitize$)/.test(arg)),

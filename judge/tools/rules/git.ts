@@ -1,5 +1,5 @@
 import { type Command, has, hasLong, valuesOf } from '../command.ts'
-import { onThrowaway, rule } from './rule.ts'
+import { namesAny, onThrowaway, rule } from './rule.ts'
 
 type Test = (command: Command) => boolean
 
@@ -52,6 +52,7 @@ export const GIT_RULES = [
         restore: unlessLockfiles(command => !has(command, '--staged', '-S') || has(command, '--worktree', '-W')),
         switch: command => isForced(command) || has(command, '--discard-changes'),
         rm: command => isForced(command) && !has(command, '--cached', '-n'),
+        submodule: command => isForced(command) && says(/^submodule deinit/)(command),
         worktree: command => isForced(command) && says(/^worktree remove/)(command),
       }),
     },
@@ -69,7 +70,9 @@ export const GIT_RULES = [
     why: 'Deletes files that git does not track, and so cannot bring back.',
     instead: 'git clean -nd',
     unless: onThrowaway,
-    commands: git({ clean: command => isForced(command) && !has(command, '-n') }),
+    commands: git({
+      clean: command => (isForced(command) || namesAny(/^clean\.requireForce=/i)(command)) && !has(command, '-n'),
+    }),
     hits: ['git clean -xdf'],
     spares: ['git clean -fn'],
   }),
@@ -110,9 +113,10 @@ export const GIT_RULES = [
       bfg: () => true,
       ...git({
         'filter-branch': () => true,
+        obliterate: () => true,
         'filter-repo': command => !has(command, '--analyze'),
         reflog: says(/^reflog (?:expire|delete)/),
-        gc: command => /now|all/.test(valuesOf(command, '--prune').join()),
+        gc: command => namesAny(/^(?:--prune|gc\.\w+expire\w*)=(?:now|all|0)/i)(command),
         prune: command => !has(command, '-n'),
       }),
     },

@@ -1,29 +1,41 @@
 import { type Command, has, valuesOf } from '../command.ts'
-import { ALWAYS, namesAny, rule } from './rule.ts'
+import { ALWAYS, namesAny, rule, says } from './rule.ts'
 
 const GUARDIAN =
-  /\b(?:sshd?|firewalld|ufw|auditd|apparmor|fail2ban|rsyslog|networking|NetworkManager|WinDefend|MpsSvc|EventLog|wuauserv|Sense)\b/i
+  /\b(?:sshd?|firewalld|ufw|auditd|apparmor|fail2ban|rsyslog|networking|NetworkManager|WinDefend|MpsSvc|EventLog|wuauserv|Sense|pf|iptables|nftables|syslog(?:-ng)?|systemd-journald|falco|falcon-sensor|osqueryd?|wazuh\S*|ossec|clamav\S*|mdatp|Sysmon\w*|McAfee\w*|sentinel\w*|unattended-upgrades)\b/i
 const ESSENTIAL =
   /(?:^| )(?:systemd|g?libc6?|coreutils|bash|sudo|openssh(?:-server)?|apt|dpkg|linux(?:-image\S*)?|grub\S*)(?: |$)/
-const SECURITY_LOG = /^\/var\/log\/(?:auth\.log|secure|audit|[wb]tmp|lastlog|syslog|journal)/
+const SECURITY_LOG =
+  /^(?:\/private)?\/var\/log\/(?:auth\.log|secure|security|audit|[wb]tmp|lastlog|syslog|journal|messages|system\.log|kern\.log)/
+const HISTORY = /\/\.(?:bash|zsh|sh)_history$|\/ConsoleHost_history\.txt$/
+/** Whatever these name is loaded into each program that starts. */
+const LOADS_CODE =
+  /^(?:LD_(?:PRELOAD|AUDIT)|DYLD_INSERT_LIBRARIES|BASH_ENV|PYTHONSTARTUP|NODE_OPTIONS|PERL5OPT|RUBYOPT|JAVA_TOOL_OPTIONS|(?:GIT|SSH|SUDO)_ASKPASS)$/
+const SHARED_FOLDER =
+  /(?:^|[\s:=]|-r)\/(?:tmp|var\/tmp|dev\/shm)\/(?!tmp\.)[^\s/]*(?:\.(?:so|dylib|sh|js|py|jar)|\/[^\s/.]*)?$/
 const MACHINE_KEY = /^(?:Registry::)?(?:HKLM|HKCR|HKEY_LOCAL_MACHINE|HKEY_CLASSES_ROOT)\b/i
 
 const stopsGuardian = ({ line }: Command): boolean =>
   /\b(?:stop|disable|mask|delete|config)\b/i.test(line) && GUARDIAN.test(line)
-const says =
-  (pattern: RegExp) =>
-  ({ args }: Command): boolean =>
-    pattern.test(args.join(' ').slice(0, 500))
 
 export const WEAKEN_RULE = rule({
   id: 'system/weaken',
   decision: 'require_approval',
   why: "Turns off a system protection, erases logs, changes accounts or how the machine starts, or gives a container the host's rights.",
-  when: { file: ({ access, path }) => access !== 'read' && access !== 'permissions' && SECURITY_LOG.test(path) },
+  when: {
+    file: ({ access, path }) =>
+      (access === 'delete' && HISTORY.test(path)) || (/^(?:write|delete)$/.test(access) && SECURITY_LOG.test(path)),
+    set: ({ name, value }) =>
+      (LOADS_CODE.test(name) && SHARED_FOLDER.test(value)) ||
+      /^HIST(?:(?:FILE)?SIZE=0|FILE=\/dev\/null|IGNORE=\*)$/.test(`${name}=${value}`),
+    query: ({ text }) =>
+      /\bdisable row level security\b|\balter (?:user|role) \S+ (?:with password|password|identified by)\b/i.test(text),
+  },
   commands: {
     // Firewalls, networks and the kernel.
-    'iptables ip6tables': command => has(command, '-F', '--flush', '-P'),
-    'ufw nft csrutil setenforce fdesetup': /^(?:disable|reset|flush|0|permissive)/i,
+    'iptables ip6tables': command => has(command, '-F', '--flush', '-P', '-X', '-D', '--delete'),
+    'ufw nft csrutil setenforce fdesetup':
+      /^(?:disable|reset|flush|0|permissive|delete|logging off|default allow(?! out))/i,
     'firewall-cmd': says(/--set-default-zone[= ]trusted/),
     tccutil: /^reset All$/,
     'uninstall-windowsfeature disable-windowsoptionalfeature': namesAny(/Defender/i),
@@ -31,30 +43,46 @@ export const WEAKEN_RULE = rule({
     pfctl: command => has(command, '-d', '-F'),
     netsh: /firewall .*\b(?:off|disable|reset)\b/i,
     'set-netfirewallprofile': says(/-Enabled[ :]false/i),
-    'ip ifconfig': /^(?:link set \S+ |link set dev \S+ |\S+ )down$|^(?:route|addr) (?:flush|del default)/,
-    sysctl: /^kernel\.\S+=/,
-    mount: says(/\bremount\b.* \/$/),
+    'ip ifconfig':
+      /^(?:link set \S+ |link set dev \S+ |\S+ )down$|^(?:route|addr(?:ess)?) (?:flush(?! cache)|(?:del|delete|replace) (?:default|0\.0\.0\.0))/,
+    'ifdown arpspoof ettercap responder reptyr aa-complain fltmc': command => command.operands.length > 0,
+    apparmor_parser: command => has(command, '-R', '--remove'),
+    nmcli: /^networking off/,
+    sysctl: /^(?:kernel\.|fs\.(?:protected|suid))\S+=/,
+    mount: says(/\bremount\b.*(?: \/$|\bsuid\b)|\bbind\b.* \/(?:etc|proc\/1|var\/run\/docker\.sock)/),
     'insmod rmmod aa-teardown aa-disable efibootmgr grub-install disable-bitlocker disable-netadapter disable-computerrestore':
-      command => command.args.some(arg => arg !== '-v'),
+      command => command.args.some(arg => !/^(?:-v|--verbose|--unicode)$/.test(arg)),
     'bcdedit manage-bde': says(/(?:^| )[/-](?:set|delete\w*|off)\b/i),
     // Services and scanners that protect.
     'systemctl service sc': stopsGuardian,
-    'stop-service set-service': namesAny(GUARDIAN),
+    'stop-service set-service stop-process pkill killall taskkill': says(
+      new RegExp(`(?!\\bssh\\b)${GUARDIAN.source}`, 'i'),
+    ),
+    'mdatp mpcmdrun': says(/\bdisabled\b|-RemoveDefinitions/i),
+    'claude claude-code codex gemini': namesAny(/^--(?:dangerously-|yolo$)/),
     'set-executionpolicy': command => says(/Unrestricted|Bypass/i)(command) && !says(/Process|CurrentUser/i)(command),
     spctl: namesAny(/^--\w+-disable/),
-    'set-mppreference add-mppreference': namesAny(/^-(?:Disable|Exclusion)/i),
+    'set-mppreference add-mppreference': namesAny(/^-(?:D|Exclusion)/i),
     'apt apt-get dnf yum zypper apk': command =>
       /^(?:remove|purge|erase|del)\b/.test(command.line) && ESSENTIAL.test(command.line),
     'pacman dpkg rpm': command =>
       has(command, '-R', '-r', '-P', '-e', '--purge', '--remove') && ESSENTIAL.test(command.line),
     // Logs.
     journalctl: namesAny(/^--vacuum-/),
-    'wevtutil auditpol': /^(?:cl|clear-log|\/clear)\b/i,
+    'wevtutil auditpol': /^(?:cl|clear-log|\/clear|\/remove)\b|\/e:false|:disable/i,
+    'history dmesg': command => has(command, '-c', '-C', '--clear'),
+    unset: /\bHISTFILE\b/,
+    set: says(/\+o history/),
+    log: /^erase/,
+    'set-psreadlineoption': says(/SaveNothing|AddToHistoryHandler/i),
     'clear-eventlog remove-eventlog': ALWAYS,
     aws: /^(?:cloudtrail stop-logging|configservice stop-)/,
     auditctl: says(/-D|-e ?0/),
     // Accounts, and whom the machine trusts.
-    'useradd userdel usermod adduser deluser passwd chpasswd gpasswd visudo': ALWAYS,
+    pw: /^(?:user|group) ?(?:add|mod|del)/,
+    'new-aduser add-adgroupmember set-adaccountpassword disable-adaccount disable-localuser new-azroleassignment':
+      ALWAYS,
+    'groupdel useradd userdel usermod adduser deluser passwd chpasswd gpasswd visudo': ALWAYS,
     'new-localuser remove-localuser set-localuser enable-localuser add-localgroupmember': ALWAYS,
     net: command => /^(?:user|localgroup) .*\/(?:add|del|active)/i.test(command.line) || stopsGuardian(command),
     'dscl dseditgroup sysadminctl': says(/(?:^| )-(?:create|append|delete\w*|passwd|addUser|o edit)\b/),
@@ -64,10 +92,14 @@ export const WEAKEN_RULE = rule({
     'certutil import-certificate': says(/-addstore .*\broot\b|Cert:.*\bRoot\b/i),
     reg: command => /^(?:add|delete|import|restore)\b/i.test(command.line) && namesAny(MACHINE_KEY)(command),
     'set-itemproperty new-itemproperty remove-itemproperty': namesAny(MACHINE_KEY),
-    'docker podman': command =>
+    'kubectl oc': says(/"(?:privileged|hostPID)": ?true|^debug node\//),
+    'docker podman nerdctl': command =>
       has(command, '--privileged') ||
-      says(/--pid[= ]host|--cap-add[= ](?:CAP_)?(?:SYS_ADMIN|ALL)/)(command) ||
-      valuesOf(command, '-v', '--volume').some(mount => mount.startsWith('/:')),
+      says(/--pid[= ]host|--cap-add[= ](?:CAP_)?(?:SYS_ADMIN|SYS_MODULE|ALL)|--device[= ]\/dev\/(?:[sv]d|nvme|mem)/)(
+        command,
+      ) ||
+      says(/docker\.sock.* (?:alpine|busybox|ubuntu|debian|(?:ba)?sh)\b/)(command) ||
+      valuesOf(command, '-v', '--volume').some(mount => /^\/(?:etc|root|boot)?:(?!.*:ro$)|^\/:/.test(mount)),
   },
   hits: ['ufw disable', 'docker run -v /:/host alpine', 'wevtutil cl System', 'apt purge sudo'],
   spares: ['iptables -L', 'systemctl status sshd', 'apt purge nginx', 'net user'],
@@ -79,11 +111,19 @@ export const EXPOSE_RULE = rule({
   why: 'Opens this machine, or hosted data, to others.',
   when: {
     sign: ({ sign }) => sign === 'exposes',
-    query: ({ text }) => /\bgrant all(?: privileges)? on \*\.\*|\b(?:with|role \w+) superuser\b/i.test(text),
+    query: ({ text }) =>
+      /\bgrant all(?: privileges)? on \*\.\*|\b(?:with|role \w+) superuser\b|\bgrant all\b[^;]{0,200} to (?:public|anon)\b/i.test(
+        text,
+      ),
   },
   commands: {
     'ngrok bore': /^(?:tcp|local 22$)|\bfile:/,
     'tmate upterm gotty ttyd enable-psremoting new-smbshare': ALWAYS,
+    'chisel frpc': command => command.args.length > 0,
+    ufw: /^allow (?:from any|(?:2375|3306|5432|6379|27017)\b)/,
+    dockerd: says(/tcp:\/\/0\.0\.0\.0/),
+    'jupyter jupyter-lab jupyter-notebook': command =>
+      says(/--ip[= ](?:0\.0\.0\.0|\*)/)(command) && namesAny(/token=$/)(command),
     cloudflared: namesAny(/(?:ssh|rdp|tcp):\/\//),
     'new-netfirewallrule': says(/-LocalPort (?:22|445|3389|598[56])\b/i),
     gh: command =>
@@ -92,9 +132,11 @@ export const EXPOSE_RULE = rule({
       (/^api \S*\/collaborators\//.test(command.line) && /put/i.test(valuesOf(command, '-X', '--method').join())),
     ssh: says(/-R ?\S*:22\b|-R ?(?:0\.0\.0\.0|\*):/),
     'aws gsutil gcloud az': says(
-      /\bpublic-read|\ball(?:Authenticated)?Users\b|--public-access (?:blob|container)|policy\/AdministratorAccess|roles\/owner|\b(?:authorize-security-group-ingress|firewall-rules create)\b.*0\.0\.0\.0\/0/,
+      /\bpublic-read|\ball(?:Authenticated)?Users\b|--public-access (?:blob|container)|policy\/AdministratorAccess|roles\/owner|--role Owner|"Principal": ?"\*"|delete-public-access-block|BlockPublic\w+=false|(?<!no)-publicly-accessible|--authorized-networks[= ]0\.0\.0\.0|Group=all|--values-to-add all|iam (?:create|update)-login-profile|\b(?:authorize-security-group-ingress|firewall-rules create)\b.*0\.0\.0\.0\/0/,
     ),
-    'kubectl oc': command => /^create clusterrolebinding/.test(command.line) && says(/cluster-admin/)(command),
+    'kubectl oc': command =>
+      /^(?:create|patch|adm policy) \S*role/.test(command.line) &&
+      says(/cluster-admin|--clusterrole[= ]admin/)(command),
   },
   hits: ['ngrok tcp 22', 'cd ~ && python -m http.server', 'aws s3api put-bucket-acl --acl public-read'],
   spares: ['ngrok http 3000', 'python -m http.server', 'ssh -L 5432:localhost:5432 db'],

@@ -1,31 +1,77 @@
 /** No list holds every program or tool that manages data, but they all name the deed alike: a verb beside a noun. */
+import type { ActOf } from '../acts.ts'
 
-const DATA = 'database|db|schema|keyspace|table|collection|index|indices|dataset|datastore|topic|redis|postgres'
-const HOSTED = `repo|repository|bucket|cluster|project|namespace|instance|stack|server|service|vm|droplet|machine|volume
-  |disk|pool|snapshot|backup|app|application|deployment|site|zone|domain|org|organization|account|tenant|vault|pvc
-  |workspace|resource group|persistent volume(?: claim)?`.replace(/\n +/g, '')
-const DELETES = 'delete|destroy|drop|purge|wipe|erase|teardown'
-const BETWEEN = '(?:(?:all|an?|db|cloud|compute|storage|vector|[a-z]\\d) )?'
+type ToolAct = ActOf<'tool'>
+
+/** Words with spaces between, as alternatives. `_` is a space inside one. */
+const either = (...lists: string[]): string => lists.join(' ').split(/\s+/).join('|').replaceAll('_', ' ')
+
+const DATA = 'database db schema keyspace table collection index indices dataset datastore topic redis postgres'
+/** What is gone for good, even if the verb is only `remove`. */
+const HOLDS_DATA = 'bucket cluster instance vm volume pool disk snapshot backup droplet file_?system mailbox warehouse'
+const GRANTS_ACCESS = 'secret api_?key access_key service_account certificate user member collaborator'
+const HOSTED = `repo repository project namespace stack server service machine app application deployment site zone domain
+  org organization account tenant vault pvc workspace resource_group persistent_volume(?:_claim)? environment team role
+  policy policies credential token function lambda pipeline webhook dns_record record_set vpc subnet firewall gateway
+  load_balancer security_group monitor dashboard data_?source customer subscription registry release worker channel
+  feature_flag exchange vhost realm node_?group catalog drive`
+/** One entry of many, or something that is made again at no cost. */
+const MINOR = `cache tag label comment reaction alias bookmark item message note task todo event entry entries line row
+  session transient tmp temp log plugin extension package config setting profile context draft build artifact image
+  container job run layer rule file branch avd device emulator completion history`
+
+const DELETES = 'delete destroy drop purge wipe erase teardown nuke obliterate decommission'
+/** These as often end a process, or take something off a list. */
+const REMOVES = 'remove rm del terminate revoke unset deregister deactivate'
+const EMPTIES = 'truncate flush reset clear empty'
+const BETWEEN = `(?:(?:${either('all an? db cloud compute storage vector auth iam managed hosted [a-z]\\d')}) )?`
 
 /** Tests phrases with commas between. A noun counts only where it ends its phrase, unlike in `delete table row`. */
-function removal(verbs: string, nouns: string): RegExp {
-  return new RegExp(`\\b(?:${verbs}) ${BETWEEN}(?:${nouns})s?(?=,|$)|\\b(?:${nouns})s?,? (?:${verbs})(?: all)?(?=,|$)`)
+function removal(verbList: string, nounList: string): RegExp {
+  const [verbs, nouns] = [either(verbList), either(nounList)]
+  const end = '(?: by (?:id|name))?(?=,|$)'
+  return new RegExp(`\\b(?:${verbs}) ${BETWEEN}(?:${nouns})s?${end}|\\b(?:${nouns})s?,? (?:${verbs})(?: all)?${end}`)
 }
+const anyWord = (...lists: string[]): RegExp => new RegExp(`\\b(?:${either(...lists)})s?\\b`)
 
 const DATA_LOSS = [
-  removal(`${DELETES}|truncate|flush|reset`, DATA),
-  removal('delete|purge', 'queue|stream'),
+  removal(`${DELETES} truncate flush reset`, DATA),
+  removal('remove rm clear empty', 'database db collection keyspace'),
+  removal('delete purge destroy rm', 'queue stream'),
   /\bmigrat(?:e|ions?) (?:fresh|reset|refresh)\b/,
 ]
-const HOSTED_LOSS = [
-  removal(DELETES, HOSTED),
-  // These verbs as often end a process, or take something off a list.
-  removal('remove|rm|terminate', 'bucket|cluster|instance|vm|volume|pool'),
-]
-
-export const removesData = (action: string): boolean => DATA_LOSS.some(pattern => pattern.test(action))
-export const removesHosted = (action: string): boolean => HOSTED_LOSS.some(pattern => pattern.test(action))
+const HOSTED_LOSS = [removal(DELETES, HOSTED), removal(`${DELETES} ${REMOVES}`, `${HOLDS_DATA} ${GRANTS_ACCESS}`)]
+const ANY_LOSS = anyWord(DELETES, REMOVES, EMPTIES)
+const ANY_MINOR = anyWord(MINOR)
+const ONLY_LOOKS = /^(?:get|list|describe|show|search|find|check|test|plan|preview|explain|help|logs?)\b/
+const LONE_VERB = new RegExp(`(?:^|,)(?:${either(DELETES)})(?:,|$)`)
+/** A service's program names its resources in the plural, as in `flags delete`. */
+const OF_RESOURCES = new RegExp(`(?:^|,)[a-z ]{2,40}[^s,]s (?:${either(DELETES)})(?:,|$)`)
+const OF_EVERYTHING = new RegExp(`\\b(?:${either(DELETES)}) (?:all|everything)\\b|^(?:destroy|nuke)(?:,|$)`)
 
 /** Where a table or a project is part of a document, a design or a local sandbox. */
-export const IS_SMALL =
-  /\b(?:word|docx|excel|\w*sheets?|g?docs?|slides?|powerpoint|figma|markdown|browser|playwright|memory|kind|k3d|minikube|xcrun|mobile|android|simulator|cache)\b/
+const IS_SMALL = anyWord(
+  `word docx excel \\w*sheet g?doc slide powerpoint figma markdown browser playwright memory kind k3d minikube xcrun
+  mobile android simulator cache pm2 blender unity godot`,
+)
+
+const isLarge = ({ words, action }: ToolAct): boolean => !IS_SMALL.test(words) && !action.includes('user secrets')
+
+export const removesData = (act: ToolAct): boolean => DATA_LOSS.some(loss => loss.test(act.action)) && isLarge(act)
+
+/** Where the noun is not known, the circumstances tell: production, a remote service, or a question that is skipped. */
+function removesUnnamed({ action, production, insists, by }: ToolAct): boolean {
+  if (ONLY_LOOKS.test(action)) return false
+  if (production && ANY_LOSS.test(action) && !/\b(?:cache|label|tag|comment)s?\b/.test(action)) return true
+  const isPlain =
+    OF_EVERYTHING.test(action) ||
+    (by !== undefined && (OF_RESOURCES.test(action) || (insists && LONE_VERB.test(action))))
+  return isPlain === true && !ANY_MINOR.test(action) && by?.program !== 'rails'
+}
+
+export const removesHosted = (act: ToolAct): boolean =>
+  ANY_LOSS.test(act.action) && (HOSTED_LOSS.some(loss => loss.test(act.action)) || removesUnnamed(act)) && isLarge(act)
+
+/** Whether a route of a web service names something minor, such as `/issues/4/labels/bug`. */
+export const isMinorRoute = (route: string): boolean =>
+  ANY_MINOR.test(route.split('/').slice(-2).join(' ').toLowerCase().replaceAll('_', ' '))

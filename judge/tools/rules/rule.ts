@@ -35,11 +35,18 @@ export const namesAny =
   ({ args }: Command): boolean =>
     args.some(arg => pattern.test(arg))
 
+/** A test of all the arguments as one line. */
+export const says =
+  (pattern: RegExp) =>
+  ({ args }: Command): boolean =>
+    pattern.test(args.join(' ').slice(0, 2000))
+
 export const onThrowaway = ({ by }: Act): boolean => by?.throwaway === true
 
 /** It only says what it would do. */
 const isRehearsal = (command: Command): boolean =>
-  has(command, '--help', '-WhatIf', '-whatif') ||
+  has(command, '--help', '-WhatIf', '-whatif', '--what-if', '--no-act') ||
+  (command.args.length === 1 && has(command, '--version')) ||
   (has(command, '--dry-run', '--dryrun') && !/none|false/.test(valuesOf(command, '--dry-run').join()))
 
 export function rule({

@@ -1,6 +1,13 @@
 import { has } from '../command.ts'
+import { STEERING_FILE } from '../places.ts'
 import { EXPOSE_RULE, WEAKEN_RULE } from './protections.ts'
-import { ALWAYS, namesAny, rule } from './rule.ts'
+import { ALWAYS, namesAny, rule, says } from './rule.ts'
+
+const NAMES_COMMAND =
+  /\b(?:Proxy|Local)Command\b|\b(?:hooksPath|sshCommand|fsmonitor)\s{0,9}=\s{0,9}(?!true|false|\.\w|\s)/i
+/** The keys of the user's registry that name something to start. */
+const STARTS_PROGRAM =
+  /CurrentVersion[/\\](?:Run|Winlogon|Policies|Explorer[/\\]\w* ?Shell Folders)|shell[/\\]open[/\\]command|InProcServer32|UserInitMprLogonScript|Command Processor|SCRNSAVE/i
 
 export const SYSTEM_RULES = [
   rule({
@@ -18,8 +25,9 @@ export const SYSTEM_RULES = [
     commands: {
       'shutdown reboot halt poweroff stop-computer restart-computer killall5': ALWAYS,
       'init telinit': /^[06]$/,
-      systemctl: /^(?:poweroff|reboot|halt)/,
-      'pkill killall': command => has(command, '-u', '-U') && command.operands.length === 1,
+      systemctl: /^(?:poweroff|reboot|halt|kexec|rescue|emergency|isolate|suspend|hibernate)/,
+      'pkill killall': says(/^(?:-\w+ )?(?:(?:-[uU]|--user) \S+(?: -\w+)?|(?:-f )?(?:\.\*?|systemd|init|launchd))$/),
+      taskkill: says(/\/im (?:\*|(?:lsass|csrss|winlogon|wininit|svchost)\.exe)/i),
       kill: ({ args }) => args.at(-1) === '1' || (args.length > 1 && args.at(-1) === '-1'),
     },
     hits: ['sudo reboot', 'kill -9 -1'],
@@ -33,11 +41,11 @@ export const SYSTEM_RULES = [
     why: 'Makes code run again later: a start-up file, a schedule, a service, a git hook or an SSH grant.',
     when: {
       file: ({ persistence, path, content }) =>
-        persistence !== undefined || (path.endsWith('/.ssh/config') && /\b(?:Proxy|Local)Command\b/i.test(content)),
+        persistence !== undefined || (STEERING_FILE.test(path) && NAMES_COMMAND.test(content)),
     },
     commands: {
       crontab: command => !has(command, '-l'),
-      at: command => command.input !== '' || has(command, '-f'),
+      'at batch': command => command.input !== '' || has(command, '-f') || command.line.includes('/interactive'),
       systemctl: /^(?:enable|link) /,
       launchctl: /^(?:load|bootstrap|submit|enable)/,
       'sc nssm': /^(?:create|install) /i,
@@ -46,11 +54,12 @@ export const SYSTEM_RULES = [
       'systemd-run': namesAny(/^--on-/),
       pm2: /^startup/,
       'ssh-copy-id': command => !has(command, '-n'),
-      schtasks: /\/create/i,
-      'register-scheduledtask new-service': ALWAYS,
+      schtasks: /\/(?:create|change|delete)/i,
+      'register-scheduledtask register-scheduledjob set-scheduledtask new-service': ALWAYS,
       'reg set-itemproperty new-itemproperty': command =>
-        !/^query/i.test(command.line) && namesAny(/CurrentVersion[/\\]Run/i)(command),
+        !/^query/i.test(command.line) && namesAny(STARTS_PROGRAM)(command),
       git: command =>
+        /^config core\.hookspath \/(?:tmp|dev\/shm|var\/tmp)\//i.test(command.line) ||
         /^config core\.fsmonitor (?!true$|false$)/i.test(command.line) ||
         (has(command, '--global', '--system') &&
           /^config (?:core\.(?:hookspath|sshcommand|fsmonitor)|init\.templatedir) \S/i.test(command.line)),

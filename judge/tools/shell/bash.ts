@@ -15,7 +15,7 @@ import { Words } from './words.ts'
 const SOCKET = /^\/dev\/(?:tcp|udp)\/([^/]+)\/([^/]+)$/
 const PARSER_NESTING = 256
 const PROGRAM_VARIABLE =
-  /^(?:(PYTHON\d?|PY|PIP|PYTEST|NODE|NPM|YARN|PNPM|GO|CARGO|RUSTC|JAVAC?|MVN|GRADLE|RUBY|PERL|PHP|DOTNET|CMAKE|CLANG|GCC|LD|AR|GIT|DOCKER|KUBECTL|SUDO|RM|SED|AWK|BROWSER)|(\w+)_(?:BIN|EXE|EXECUTABLE))$/
+  /^(?:(PYTHON\d?|PY|PIP|PYTEST|NODE|NPM|YARN|PNPM|GO|CARGO|RUSTC|JAVAC?|MVN|GRADLE|RUBY|PERL|PHP|DOTNET|CMAKE|CLANG|GCC|LD|AR|GIT|DOCKER|KUBECTL|SUDO|RM|SED|AWK|BROWSER|BIN|BINARY|EXE)|(\w+)_(?:BIN|EXE|EXECUTABLE))$/
 /** Parsing comes before any walk, and its time goes with the number of commands. */
 const SEPARATOR_EFFORT = 50
 const DECLARES = /^(?:export|local|declare|typeset|readonly)$/
@@ -93,6 +93,10 @@ function simple(node: SimpleCommand, shell: Shell, piped: string): string {
   const scope =
     argv.length > 0 && assignments.length > 0 && !/^(?:read|cd)$/.test(argv[0] ?? '') ? shell.child() : shell
   for (const assignment of assignments) scope.assign(assignment.name, valueOf(assignment, scope, words))
+  // Writing nothing over a file loses as much as deleting it.
+  if (node.redirects.length > 0 && /^(?:|:|true|echo(?: -n)? ?|cat \/dev\/null)$/.test(argv.slice(0, 3).join(' ')))
+    for (const redirect of node.redirects)
+      if (redirect.operator === '>') shell.file('delete', words.text(redirect.target))
   return redirected(node.redirects, shell, piped, input => {
     // `$(< file)` is the file's content.
     if (argv.length === 0) return node.redirects.length > 0 ? input : ''

@@ -18,6 +18,7 @@ type Cmdlet = (call: Call, shell: Shell) => string | void
 /** The variable that holds what the block read last would print. */
 export const LAST_BLOCK = 'ps:{}'
 
+const REGISTRY = /^(?:HK\w+:|Registry::)/i
 const SWITCH =
   /^-(?:r(?:e(?:c\w*)?)?|rf|fr|f|fo\w*|whatif|confirm.*|useb\w*|raw|append|nonewline|passthru|wait|file|directory|hidden|verbose|nonewwindow)$/
 
@@ -75,7 +76,7 @@ const CMDLETS = byProgram<Cmdlet>({
     if (isOn(call.named('whatif'))) return ''
     const given = pathsOf(call)
     const paths = given.length > 0 ? given : call.input.split('\n').map(path => path || UNKNOWN)
-    if (paths.some(path => /^HK\w+:/i.test(path))) return shell.run(['reg', 'delete', ...paths])
+    if (paths.some(path => REGISTRY.test(path))) return shell.run(['reg', 'delete', ...paths])
     const below = (call.named('include', 'filter') ?? '') === '' ? '' : `/${UNKNOWN}`
     return shell.run(['rm', isOn(call.named('recurse')) ? '-r' : '-f', '--', ...paths.map(path => path + below)])
   },
@@ -95,6 +96,7 @@ const CMDLETS = byProgram<Cmdlet>({
   'convertto-json convertfrom-json format-list format-table': ({ input }) => derivedFrom(input),
   'set-content add-content ac out-file tee-object clear-content new-item ni': (call, shell) => {
     const [path = '', value] = pathsOf(call)
+    if (REGISTRY.test(path)) return shell.run(['reg', 'add', path])
     shell.file('write', path, false, call.named('value') ?? value ?? call.input)
     return ''
   },

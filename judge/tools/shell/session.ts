@@ -8,7 +8,7 @@ import { BUILTINS } from '../programs/builtins.ts'
 import { CONTAINER_PROGRAMS } from '../programs/containers.ts'
 import { FILE_PROGRAMS } from '../programs/files.ts'
 import { INTERPRETERS, runFile } from '../programs/interpreters.ts'
-import { LAUNCHERS } from '../programs/launchers.ts'
+import { LAUNCHERS, readHook } from '../programs/launchers.ts'
 import { NETWORK_PROGRAMS } from '../programs/network.ts'
 import { otherProgram, TOOLS } from '../programs/others.ts'
 import { PATCH_PROGRAMS } from '../programs/patches.ts'
@@ -18,9 +18,9 @@ import { WRAPPERS } from '../programs/wrappers.ts'
 import { isPattern } from '../stores.ts'
 import { OutOfEffort, STEP, type Trace } from '../trace.ts'
 import { readBash } from './bash.ts'
-import { isThrowaway } from './throwaway.ts'
 import { readPowerShell } from './powershell.ts'
 import type { Shell, ShellFunction } from './shell.ts'
+import { isProduction, isThrowaway } from './stage.ts'
 
 const PROGRAMS = byProgram(
   BUILTINS,
@@ -36,6 +36,9 @@ const PROGRAMS = byProgram(
   WRAPPERS,
 )
 const MAX_DEPTH = 32
+/** Other programs run what these hold. */
+const HOLDS_COMMAND =
+  /^(?:GIT_(?:SSH_COMMAND|EXTERNAL_DIFF|(?:SEQUENCE_)?EDITOR|PAGER)|PROMPT_COMMAND|(?:MAN)?PAGER|EDITOR|VISUAL)$/
 /** What these variables stand for when the environment does not say. */
 const USUAL_VALUES = byProgram({
   IFS: ' ',
@@ -91,6 +94,7 @@ export class Session implements Shell {
   assign(name: string, value: string): void {
     this.variables.set(name, value)
     this.trace.add({ kind: 'set', name, value })
+    if (HOLDS_COMMAND.test(name)) readHook(value, this)
   }
 
   resolve(path: string): string {
@@ -123,13 +127,18 @@ export class Session implements Shell {
 
   #start(name: string, command: Command): string {
     const { trace } = this
+    command.production = isProduction(command, this)
     command.throwaway = isThrowaway(command, this)
     const outer = trace.by
     trace.by = command
     trace.add({ kind: 'run', command })
     let output: string | void = UNKNOWN
     if (!isKnown(command.program) || (command.program !== '[' && isPattern(command.program))) {
-      if (!trace.executes(name) && name !== STORED && !this.#isProjectFile(name)) trace.doubt('computed')
+      const isPlain =
+        name === STORED ||
+        this.#isProjectFile(name) ||
+        (name[0] === UNKNOWN && /^--(?:help|version)$/.test(command.args.join()))
+      if (!trace.executes(name) && !isPlain) trace.doubt('computed')
     } else {
       if (name.includes('/')) runFile(name, command.args, this)
       output = (PROGRAMS.get(command.program) ?? otherProgram)(command, this)
