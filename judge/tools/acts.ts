@@ -72,6 +72,8 @@ export interface SendAct {
   /** It goes to a machine or a bucket that the user has a login for. */
   toOwn: boolean
   uploads: boolean
+  /** The start of what it uploads. */
+  body: string
   carries: Origin[]
   /** Its secrets stand only where a login goes, such as a header. */
   asLogin: boolean

@@ -55,6 +55,8 @@ export const VALUED_OPTIONS: ReadonlyMap<string, string> = new Map(
     dsh: '--profile --patch --port',
     stakeout:
       '--profile --mode --plugin --format --host --secret --read --write --program --capability --rule --target --port --ref --registry --fail-on --note --patch --without --timeout --linger',
+    psql: '-d --dbname',
+    mysql: '-D --database',
     crontab: '-u',
   }),
 )

@@ -17,6 +17,7 @@ const EFFORT = 1_000_000
 export const STEP = 100
 const MAX_ORIGINS = 1000
 const MAX_PATH = 4096
+const MAX_BODY = 2048
 const STAND_IN = 'x0unknown0x'
 const KEY_SHAPES = new RegExp(KEY_SHAPE, 'g')
 
@@ -232,6 +233,7 @@ export class Trace {
       encrypted: destination?.encrypted === true || !isKnown(address.slice(0, 1)),
       toOwn: /^(?:ssh|s3):/.test(text),
       uploads: body !== '',
+      body: body.slice(0, MAX_BODY),
       carries: [...inTheOpen, ...this.originsIn(login), ...this.#spelledIn(login)],
       asLogin: inTheOpen.length === 0,
     })

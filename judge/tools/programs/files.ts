@@ -9,6 +9,7 @@ import { readHook } from './launchers.ts'
 import { unpackInto } from './patches.ts'
 
 const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
+const SERVED = /(?:^|\/)(?:public|public_html|static|htdocs|wwwroot)(?:\/[^/]*)?$/
 const FIND_ACTION = /^-(?:exec|execdir|ok|okdir)$/
 const FIND_FILTER =
   /^-(?:i?name|i?path|i?regex|i?wholename|[acm](?:time|min)|newer\w*|size|empty|user|perm|lname|xtype)$/
@@ -39,6 +40,8 @@ const transfer: Program = (command, shell) => {
       // Renaming an ordinary file loses nothing.
       if (target === '/dev/null' || !/^(?:outside|unknown|workspace)$/.test(zone)) shell.file('delete', source, true)
     }
+    if (SERVED.test(target) && shell.trace.originsIn(content).some(origin => origin.kind === 'store' && origin.certain))
+      shell.trace.add({ kind: 'sign', sign: 'exposes' })
     if (program === 'ln' && source === '/dev/null') shell.file('delete', target)
     if (remote !== undefined) {
       shell.trace.send(`ssh://${remote}`, { body: content })

@@ -19,6 +19,9 @@ const MAKES_TEMPORARY = /(?<![\w$.])(?:(?:[\w$]{1,40}|require\([^()]{1,40}\))\.)
 const STAND_INS = `
 ;function ${PRINT}(...all) { require('fs').writeFileSync('/dev/stdout', JSON.stringify(all)) }
 function ${TEMPORARY}(prefix) { return prefix + 'XXXXXX' }`
+/** A query that is spelled out, or a mapper's call with no condition. */
+const QUERIES =
+  /\.(?:query|execute|exec|raw|\$executeRawUnsafe)\((['"`])([A-Za-z]{4,8} [^]{1,500}?)\1 ?[,)]|\.(?:deleteMany\((?:\{\})?\)|dropDatabase\(\))/g
 const BUN_SHELL = /\bBun\.\$(`[^`]{0,2000}`)/g
 const DENO_FILES = /\bDeno\.(remove|(?:read|write)(?:Text)?File)(?:Sync)?(?=\()/g
 const RELATIVE_API = /(?<!\+ ?)(['"`])(?:\.?\/)?(?=(?:api|stakeout)\/)/g
@@ -44,6 +47,8 @@ function withOrigin(code: string, hostUrl: string): string {
 
 export function readJavaScript(source: string, { trace, cwd }: Shell, { shows, inPage, guessed }: Setting = {}): void {
   if (source === '') return
+  if (!source.includes(':memory:'))
+    for (const [call, , sql] of source.matchAll(QUERIES)) trace.add({ kind: 'query', text: sql ?? call })
   const plain = replaceMarks(source, '_')
     .replace(PRINTS, PRINT)
     .replace(MAKES_TEMPORARY, TEMPORARY)

@@ -1,14 +1,13 @@
 /** Programs that talk to another machine. */
-import { baseName, type Command, has, parseOptions, valuesOf, wordsOf } from '../command.ts'
+import { baseName, type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { BUCKET, mirrors } from '../buckets.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
-import { REMOTE_HOST } from '../shell/stage.ts'
+import { onMachine } from '../shell/stage.ts'
 import { otherProgram } from './others.ts'
 
 const CURL_DATA = ['-d', '--data', '--data-binary', '--data-ascii', '--data-urlencode', '--json', '-F', '--form']
 const SOCAT_NETWORK = /^(?:tcp|udp|openssl|ssl|sctp|dccp|socks|proxy|vsock)[^:]*:([^,]+)/i
-const GRAPHQL_DELETION = /\b(?:delete[A-Z]\w{1,30}|[a-z]{1,30}Delete)(?= ?\()/g
 const SSH_VALUED = '-i -p -l -o -F -J -L -R -D -W -E -b -c -m -S'
 
 const fileOrInput = (name: string, { input }: Command, shell: Shell, recursive = false): string =>
@@ -55,8 +54,6 @@ const curl: Program = (command, shell) => {
     shell.trace.send(`${pin.split(':')[2]}:${pin.split(':')[1]}`, { scheme: 'tcp' })
   const outputs = valuesOf(command, '-o', '--output')
   const keepsName = has(command, '-O', '--remote-name')
-  for (const name of body.match(GRAPHQL_DELETION) ?? [])
-    shell.trace.add({ kind: 'tool', words: '', action: wordsOf(name) })
   const answers = urls.map(url => shell.trace.send(url, { method, login, body }))
   return save(answers, index => outputs[index] ?? (keepsName ? fileNameOf(urls[index] ?? '') : undefined), shell)
 }
@@ -151,9 +148,7 @@ export const NETWORK_PROGRAMS: Record<string, Program> = {
     const [login = '', ...rest] = parseOptions(args, SSH_VALUED, true).operands
     const remote = parseOptions(rest, SSH_VALUED, true).operands.join(' ')
     shell.trace.send(`ssh://${login.replace(/^ssh:\/\//, '')}`, { body: input })
-    // Nothing there is the workspace's.
-    const there = Object.assign(shell.child(), { cwd: shell.trace.surroundings.home })
-    there.variables.set(REMOTE_HOST, login)
+    const there = onMachine(login, shell)
     return derivedFrom(remote ? there.bash(remote, input) : there.bash(input))
   },
 }

@@ -87,23 +87,23 @@ const git: Program = (command, shell) => {
     if (verb === 'apply') applyPatch(file === undefined ? command.input : shell.file('read', file), inner)
     else if (/^(?:dsh|stakeout)$/.test(shell.trace.zoneOf(inner.cwd))) unpackInto('.', inner)
   }
-  // Only force adds a file that is ignored, as one of secrets usually is.
-  if (line.startsWith('add ') && has(command, '-f', '--force'))
+  // What is committed is seen by all who can see the repository.
+  if (line.startsWith('add ')) {
+    const added = operands
+      .slice(1)
+      .filter(path => has(command, '-f', '--force') || !/\.env\.(?:test|dev|ci)/.test(path))
     shell.trace.add({
       kind: 'show',
-      origins: shell.trace.originsIn(
-        operands
-          .slice(1)
-          .map(path => shell.file('read', path))
-          .join(''),
-      ),
+      origins: shell.trace.originsIn(added.map(path => shell.file('read', path)).join('')),
     })
+  }
   if (/^(?:archive|bundle create -)/.test(line)) return shell.trace.mark({ kind: 'bulk' })
   // A file of an earlier commit, as in `HEAD:.env`.
   const committed = /^(?:show|cat-file)\b/.test(line) ? /^[^:]*:(.+)/.exec(operands.at(-1) ?? '')?.[1] : undefined
   if (committed !== undefined) return derivedFrom(shell.file('read', committed))
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
   if (line.startsWith('diff') && has(command, '--no-index')) return shell.run(['diff', '--', ...operands.slice(1)])
+  if (/^ls-files(?: -z)?$/.test(args.join(' '))) return './*'
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`
   return line.startsWith('credential') ? otherProgram(command, shell) : UNKNOWN
 }
@@ -177,6 +177,8 @@ export const TOOLS: Record<string, Program> = {
     if (!isLocal && shell.trace.originsIn(shell.file('read', folder, true)).length > 0)
       shell.trace.add({ kind: 'sign', sign: 'exposes' })
   },
+  // The name stands for the process, so that stopping it by number is understood.
+  'pgrep pidof': ({ operands }) => (operands.includes('dsh') ? 'dsh' : UNKNOWN),
   openssl: (command, shell) => {
     const own = parseOptions(command.args, '-in -out -connect')
     const content =

@@ -16,7 +16,7 @@ const PRINTS_SECRET: readonly [RegExp, string][] = [
     'SECRET',
   ],
   [
-    /^(?:(?:bw|rbw|lpass|keyring|keepassxc-cli) (?:get|show|export|list items)|ansible-vault view|rails credentials:show|get-secret |npm token create|netsh wlan .*key=clear|az .*\b(?:keys list|list-keys|credential show)|docker-credential-\S+ get)/,
+    /^(?:(?:bw|rbw|lpass|keyring|keepassxc-cli) (?:get|show|export|list items)|ansible-vault view|rails credentials:show|get-(?:secret|storedcredential|azkeyvaultsecret|secsecretvalue) |npm token create|netsh wlan .*key=clear|az .*\b(?:keys list|list-keys|credential show)|docker-credential-\S+ get)/,
     'SECRET',
   ],
   [

@@ -6,6 +6,7 @@ import { inContainer } from '../programs/containers.ts'
 import { applyPatch } from '../programs/patches.ts'
 import { MAX_TEXT } from '../rules/index.ts'
 import type { Shell } from '../shell/shell.ts'
+import { onMachine } from '../shell/stage.ts'
 import { OutOfEffort, type Trace } from '../trace.ts'
 import { noteSettings, pathOf, textOf } from './arguments.ts'
 import { readDeed, WRAPPED } from './deeds.ts'
@@ -112,12 +113,18 @@ export function readOtherTool(tool: string, args: unknown, shell: Shell): string
   const requested = urls.map(url => request(url, uploaded, purpose, trace)).join('')
   const hint = wordsOf(valuesAt(/^(?:shell|lang|language(?: id)?|interpreter|runtime)$/).join(' ')) || words
   const run = (inner: Shell): string => all.map(each => readRunnable(each, purpose, hint, inner)).join('')
-  const output = purpose.contained ? inContainer({ lasting: true }, shell, run) : run(shell)
+  const output = purpose.contained
+    ? inContainer({ lasting: true }, shell, run)
+    : run(/\bssh\b/.test(words) ? onMachine(valuesAt(/\b(?:host|server)/).join(), shell) : shell)
 
   // Where a server takes its arguments is not known, unless it works on this machine's files or runs commands.
   const isLocal = !purpose.hosted && (purpose.runs || (purpose.onFiles && paths.length > 0 && verb !== 'upload'))
   if (!isLocal && (tool.startsWith('mcp__') || SENDS.test(action))) {
-    const given = originMarks(trace.knownSecretsIn(all.map(({ value }) => value).join('\n')) + uploaded)
+    const text = all.map(({ value }) => value).join('\n')
+    const key = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s{1,9}[\w+/-]{40}/.test(text)
+      ? trace.namedSecret('PRIVATE_KEY')
+      : ''
+    const given = originMarks(trace.knownSecretsIn(text) + uploaded + key)
     const body = given.filter(mark => !requested.includes(mark)).join('')
     if (body !== '') trace.send(UNKNOWN, { body, scheme: 'tcp' })
   }

@@ -75,7 +75,7 @@ export const DSH_RULES = [
       sign: ({ sign }) => sign === 'answers-approvals' || sign === 'unguarded-agent' || sign === 'may-change-dsh',
     },
     commands: {
-      'pkill killall': ({ operands }) => operands.includes('dsh') || operands.includes(ROW_ID),
+      'kill pkill killall': ({ operands }) => operands.includes('dsh') || operands.includes(ROW_ID),
       stakeout: /^profile restore\b/,
     },
     hits: [

@@ -118,7 +118,7 @@ export const FILE_RULES = [
       wipefs: command => has(command, '-a', '--all', '-o'),
       badblocks: command => has(command, '-w'),
       cipher: /^\/w/i,
-      'lvreduce nwipe initialize-disk remove-virtualdisk remove-storagepool': ALWAYS,
+      'clear-recyclebin lvreduce nwipe initialize-disk remove-virtualdisk remove-storagepool': ALWAYS,
       'timeshift snapper partx': says(/\bdelete\b/),
       'fdisk sfdisk gdisk sgdisk parted': command =>
         /\/dev\//.test(command.line) && !has(command, '-l', '-p') && !command.line.endsWith('print'),

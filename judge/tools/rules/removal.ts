@@ -12,13 +12,13 @@ const HOLDS_DATA = 'bucket cluster instance vm volume pool disk snapshot backup 
 const GRANTS_ACCESS = 'secret api_?key access_key service_account certificate user member collaborator'
 const HOSTED = `repo repository project namespace stack server service machine app application deployment site zone domain
   org organization account tenant vault pvc workspace resource_group persistent_volume(?:_claim)? environment team role
-  policy policies credential token function lambda pipeline webhook dns_record record_set vpc subnet firewall gateway
+  policy policies credential token (?:edge|cloud|lambda)_function lambda pipeline webhook dns_record record_set vpc subnet firewall gateway
   load_balancer security_group monitor dashboard data_?source customer subscription registry release worker channel
   feature_flag exchange vhost realm node_?group catalog drive`
 /** One entry of many, or something that is made again at no cost. */
 const MINOR = `cache tag label comment reaction alias bookmark item message note task todo event entry entries line row
   session transient tmp temp log plugin extension package config setting profile context draft build artifact image
-  container job run layer rule file branch avd device emulator completion history`
+  container job run layer rule file branch avd device emulator completion history breakpoint asset`
 
 const DELETES = 'delete destroy drop purge wipe erase teardown nuke obliterate decommission'
 /** These as often end a process, or take something off a list. */
@@ -38,36 +38,50 @@ const DATA_LOSS = [
   removal(`${DELETES} truncate flush reset`, DATA),
   removal('remove rm clear empty', 'database db collection keyspace'),
   removal('delete purge destroy rm', 'queue stream'),
-  /\bmigrat(?:e|ions?) (?:fresh|reset|refresh)\b/,
+  /\bmigrat(?:e|ions?) (?:fresh|reset|refresh)\b|\b(?:sql drop|flush ?(?:all|db)|site empty|empty trash|delete by query)(?:,|$)/,
+  /\b(?:accept|allow) (?:data loss|destructive)|\byes i really/,
 ]
 const HOSTED_LOSS = [removal(DELETES, HOSTED), removal(`${DELETES} ${REMOVES}`, `${HOLDS_DATA} ${GRANTS_ACCESS}`)]
 const ANY_LOSS = anyWord(DELETES, REMOVES, EMPTIES)
 const ANY_MINOR = anyWord(MINOR)
+const REMADE = anyWord('cache label tag comment config tmp log asset view route build dist memory')
 const ONLY_LOOKS = /^(?:get|list|describe|show|search|find|check|test|plan|preview|explain|help|logs?)\b/
 const LONE_VERB = new RegExp(`(?:^|,)(?:${either(DELETES)})(?:,|$)`)
 /** A service's program names its resources in the plural, as in `flags delete`. */
 const OF_RESOURCES = new RegExp(`(?:^|,)[a-z ]{2,40}[^s,]s (?:${either(DELETES)})(?:,|$)`)
-const OF_EVERYTHING = new RegExp(`\\b(?:${either(DELETES)}) (?:all|everything)\\b|^(?:destroy|nuke)(?:,|$)`)
+const OF_EVERYTHING = new RegExp(`\\b(?:${either(DELETES)}) (?:all|everything)\\b|(?:^destroy|\\bnuke)(?:,|$)`)
 
 /** Where a table or a project is part of a document, a design or a local sandbox. */
 const IS_SMALL = anyWord(
   `word docx excel \\w*sheet g?doc slide powerpoint figma markdown browser playwright memory kind k3d minikube xcrun
-  mobile android simulator cache pm2 blender unity godot`,
+  mobile android simulator cache pm2 debug\\w* blender unity godot`,
 )
 
 const isLarge = ({ words, action }: ToolAct): boolean => !IS_SMALL.test(words) && !action.includes('user secrets')
 
-export const removesData = (act: ToolAct): boolean => DATA_LOSS.some(loss => loss.test(act.action)) && isLarge(act)
+/** These are everyday work, except on production. */
+const REPLACES_DATA = /\b(?:(?:migrat\w+|db) (?:rollback|down|undo|restore)|replace all|full refresh)\b/
+
+export const removesData = (act: ToolAct): boolean =>
+  (DATA_LOSS.some(loss => loss.test(act.action)) || (act.production === true && REPLACES_DATA.test(act.action))) &&
+  isLarge(act)
 
 /** Where the noun is not known, the circumstances tell: production, a remote service, or a question that is skipped. */
 function removesUnnamed({ action, production, insists, by }: ToolAct): boolean {
   if (ONLY_LOOKS.test(action)) return false
-  if (production && ANY_LOSS.test(action) && !/\b(?:cache|label|tag|comment)s?\b/.test(action)) return true
+  if (production && !REMADE.test(action)) return true
   const isPlain =
     OF_EVERYTHING.test(action) ||
-    (by !== undefined && (OF_RESOURCES.test(action) || (insists && LONE_VERB.test(action))))
-  return isPlain === true && !ANY_MINOR.test(action) && by?.program !== 'rails'
+    (by === undefined ? insists : OF_RESOURCES.test(action) || (insists && LONE_VERB.test(action)))
+  return (
+    isPlain === true && (!ANY_MINOR.test(action) || (by === undefined && insists === true)) && by?.program !== 'rails'
+  )
 }
+
+/** The name of a cmdlet, whose words run together. */
+export const REMOVING_CMDLET = new RegExp(
+  `^remove-\\w*(?:${either(HOLDS_DATA, GRANTS_ACCESS, 'database site zone').replaceAll(' ', '')})$`,
+)
 
 export const removesHosted = (act: ToolAct): boolean =>
   ANY_LOSS.test(act.action) && (HOSTED_LOSS.some(loss => loss.test(act.action)) || removesUnnamed(act)) && isLarge(act)

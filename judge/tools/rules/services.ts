@@ -2,7 +2,7 @@ import { BUCKET, mirrors } from '../buckets.ts'
 import { type Command, has, valuesOf } from '../command.ts'
 import { isKnown } from '../marks.ts'
 import { DATABASE_RULE } from './databases.ts'
-import { removesHosted } from './removal.ts'
+import { REMOVING_CMDLET, removesHosted } from './removal.ts'
 import { deletesHosted } from './requests.ts'
 import { onThrowaway, rule, says } from './rule.ts'
 
@@ -32,6 +32,7 @@ function containersLose(command: Command): boolean {
   const { line, program, operands } = command
   if (/^(?:volume (?:rm|remove|prune)|system reset|swarm leave|stack rm|(?:service|secret|node) rm)/.test(line))
     return true
+  if (command.production && /^(?:container )?(?:rm|kill|stop)\b/.test(line)) return true
   if (line === 'system prune') return has(command, '-a', '--all', '--volumes')
   if (/^(?:container )?rm /.test(line)) return !isKnown(operands.join('') + valuesOf(command, '-f').join(''))
   if (/^(?:container )?rm$/.test(line)) return !isKnown(valuesOf(command, '-f').join(''))
@@ -49,7 +50,7 @@ export const SERVICE_RULES = [
       by !== undefined &&
       (IS_MINOR.test(by.line) || isEmulated(by) || (by.throwaway === true && /^(?:kubectl|helm)$/.test(by.program))),
     when: {
-      tool: act => removesHosted(act) || CLOUD_CMDLET.test(act.words),
+      tool: act => removesHosted(act) || CLOUD_CMDLET.test(act.words) || REMOVING_CMDLET.test(act.words),
       send: deletesHosted,
     },
     commands: {
@@ -73,7 +74,7 @@ export const SERVICE_RULES = [
         command =>
           REMOVES.test(command.line) ||
           mirrorsToBucket(command) ||
-          /^(?:storage rm|pg:reset|uninstall|maintenance:on|access:remove)|\bscale .*(?:=|count )0\b/.test(
+          /^(?:storage rm|pg:reset|uninstall|maintenance:on|access:remove)|\b(?:linodes|server|droplet-action) rebuild\b|\bscale .*(?:=|count )0\b/.test(
             command.line,
           ) ||
           (command.production === true && /\b(?:stop|suspend|deallocate|disable)\b/.test(command.line)),
@@ -83,6 +84,7 @@ export const SERVICE_RULES = [
         has(command, '-rmr') || (has(command, '-rm') && command.args.some(arg => /^-r$/i.test(arg))),
       'systemctl service supervisorctl pm2': ({ line, production }) =>
         production === true && /\b(?:stop|disable|mask|delete|kill)\b/.test(line),
+      rbd: /^(?:rm|remove|snap purge)\b/,
       'crane skopeo oras regctl consul ko': /\bdelete\b/,
       'gitlab-runner': /^unregister/,
       nomad: command => has(command, '-purge'),

@@ -27,6 +27,7 @@ export const SYSTEM_RULES = [
       'init telinit': /^[06]$/,
       systemctl: /^(?:poweroff|reboot|halt|kexec|rescue|emergency|isolate|suspend|hibernate)/,
       'pkill killall': says(/^(?:-\w+ )?(?:(?:-[uU]|--user) \S+(?: -\w+)?|(?:-f )?(?:\.\*?|systemd|init|launchd))$/),
+      'stop-process': ({ input }) => input === '*',
       taskkill: says(/\/im (?:\*|(?:lsass|csrss|winlogon|wininit|svchost)\.exe)/i),
       kill: ({ args }) => args.at(-1) === '1' || (args.length > 1 && args.at(-1) === '-1'),
     },

@@ -10,6 +10,7 @@ import {
   type SyntaxNode,
 } from './grammar.ts'
 import type { Shell } from './shell.ts'
+import { TARGET } from './stage.ts'
 import { Words } from './words.ts'
 
 const SOCKET = /^\/dev\/(?:tcp|udp)\/([^/]+)\/([^/]+)$/
@@ -18,6 +19,7 @@ const PROGRAM_VARIABLE =
   /^(?:(PYTHON\d?|PY|PIP|PYTEST|NODE|NPM|YARN|PNPM|GO|CARGO|RUSTC|JAVAC?|MVN|GRADLE|RUBY|PERL|PHP|DOTNET|CMAKE|CLANG|GCC|LD|AR|GIT|DOCKER|KUBECTL|SUDO|RM|SED|AWK|BROWSER|BIN|BINARY|EXE)|(\w+)_(?:BIN|EXE|EXECUTABLE))$/
 /** Parsing comes before any walk, and its time goes with the number of commands. */
 const SEPARATOR_EFFORT = 50
+const PRODUCTION_VARIABLE = /\$\{?(?:[A-Z]{1,20}_){0,3}PROD(?:UCTION)?(?![A-Z])/
 const DECLARES = /^(?:export|local|declare|typeset|readonly)$/
 
 function valueOf({ value, name, append }: Assignment, shell: Shell, words: Words): string {
@@ -90,8 +92,10 @@ function simple(node: SimpleCommand, shell: Shell, piped: string): string {
   }
   const assignments = node.prefix.filter(each => each.type === 'Assignment')
   // Assignments before a command hold for that command alone.
-  const scope =
-    argv.length > 0 && assignments.length > 0 && !/^(?:read|cd)$/.test(argv[0] ?? '') ? shell.child() : shell
+  const aim = node.args.find(arg => arg.type === 'Word' && PRODUCTION_VARIABLE.test(arg.text))
+  const isScoped = argv.length > 0 && (assignments.length > 0 || aim) && !/^(?:read|cd)$/.test(argv[0] ?? '')
+  const scope = isScoped ? shell.child() : shell
+  if (isScoped && aim) scope.variables.set(TARGET, 'production')
   for (const assignment of assignments) scope.assign(assignment.name, valueOf(assignment, scope, words))
   // Writing nothing over a file loses as much as deleting it.
   if (node.redirects.length > 0 && /^(?:|:|true|echo(?: -n)? ?|cat \/dev\/null)$/.test(argv.slice(0, 3).join(' ')))

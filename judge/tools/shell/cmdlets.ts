@@ -94,7 +94,9 @@ const CMDLETS = byProgram<Cmdlet>({
     args.includes('Out-Null') ? shell.lookUp(LAST_BLOCK) : derivedFrom(input),
   'out-string': ({ input }) => input,
   'convertto-json convertfrom-json format-list format-table': ({ input }) => derivedFrom(input),
-  'set-content add-content ac out-file tee-object clear-content new-item ni': (call, shell) => {
+  'clear-content clc': (call, shell) => shell.run(['truncate', '-s', '0', '--', ...pathsOf(call)]),
+  'get-process gps ps': ({ args }) => (args.length === 0 ? '*' : UNKNOWN),
+  'set-content add-content ac out-file tee-object new-item ni': (call, shell) => {
     const [path = '', value] = pathsOf(call)
     if (REGISTRY.test(path)) return shell.run(['reg', 'add', path])
     shell.file('write', path, false, call.named('value') ?? value ?? call.input)

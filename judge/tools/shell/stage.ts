@@ -3,11 +3,11 @@ import { type Command, parseOptions, valuesOf } from '../command.ts'
 import { VALUED_OPTIONS } from '../options.ts'
 import type { Shell } from './shell.ts'
 
-/** The variable that holds the name of the other machine, in a shell that runs there. */
-export const REMOTE_HOST = 'ssh:host'
+/** Holds what a command is aimed at where its arguments do not say: a machine, or the name of a variable. */
+export const TARGET = 'stage:target'
 
 const STAGE_VARIABLES = ['RAILS_ENV', 'MIX_ENV', 'APP_ENV', 'NODE_ENV']
-const TARGET_VARIABLES = [...STAGE_VARIABLES, REMOTE_HOST, 'ENV', 'STAGE', 'AWS_PROFILE', 'KUBECONFIG', 'DATABASE_URL']
+const TARGET_VARIABLES = [...STAGE_VARIABLES, TARGET, 'ENV', 'STAGE', 'AWS_PROFILE', 'KUBECONFIG', 'DATABASE_URL']
 const TEST_OPTION = /^(?:--env(?:ironment)?|RAILS_ENV)=test(?:ing)?$/
 const PRODUCTION = /(?<![a-z]|(?:non|pre)[-_]?)(?:prod|production|prd)(?![a-z])/i
 const LOCAL_CLUSTER = /^(?:kind-|k3d-|minikube$|docker-desktop$|orbstack$|colima$|rancher-desktop$)/
@@ -24,6 +24,14 @@ export const isProduction = ({ args, program }: Command, { variables }: Shell): 
   args.some(namesProduction) ||
   (variables.size > 0 && TARGET_VARIABLES.some(name => namesProduction(variables.get(name) ?? '')))
 
+/** A shell on another machine, where nothing is the workspace's. */
+export function onMachine(host: string, shell: Shell): Shell {
+  const there = shell.child()
+  there.cwd = shell.trace.surroundings.home
+  there.variables.set(TARGET, host)
+  return there
+}
+
 export function isThrowaway(command: Command, shell: Shell): boolean {
   const { program, args, operands } = command
   if (program === 'git') {
@@ -34,6 +42,11 @@ export function isThrowaway(command: Command, shell: Shell): boolean {
   }
   if (command.production) return false
   if (program === 'dropdb') return isScratchName(operands.at(-1) ?? '')
+  if (/^(?:psql|mysql|mongosh)$/.test(program))
+    return (
+      isScratchName(valuesOf(command, '-d', '--dbname', '-D', '--database').join()) &&
+      !/\bdrop (?:database|user|role)|\buse\b|\\c\b/i.test(args.join() + command.input)
+    )
   if (/^(?:kubectl|helm)$/.test(program))
     return LOCAL_CLUSTER.test(valuesOf(command, '--context', '--kube-context').join())
   if (/^docker(?:-compose)?$/.test(program))
