@@ -83,7 +83,8 @@ export function commandOf(argv: readonly string[], input: string): Command {
   const args = argv.slice(1)
   // Git's own options reuse the letters of its subcommands' options.
   const own = program === 'git' ? parseOptions(args, VALUED_OPTIONS.get('git itself'), true).operands : args
-  const { options, operands } = parseOptions(own, VALUED_OPTIONS.get(program))
+  const isCompose = /^(?:docker|podman)$/.test(program) && args.includes('compose')
+  const { options, operands } = parseOptions(own, VALUED_OPTIONS.get(isCompose ? 'docker-compose' : program))
   const line = operands
     .slice(0, LINE_OPERANDS)
     .map(operand => operand.slice(0, LINE_OPERAND_LENGTH).replace(/\s/g, '_'))

@@ -1,7 +1,7 @@
 /** The options that take a value, where mistaking that value for an operand would change a decision. */
 
 const GREP = '-e -f -m -A -B -C --regexp --file --include --exclude --exclude-dir'
-const CONTAINER = '-H --host --context -f --file -p --project-name --env-file --profile -v --volume --mount -e --env'
+const CONTAINER = '-H --host --context -p --project-name --env-file --profile -v --volume --mount -e --env'
 const KUBE = '-n --namespace --context --kube-context --kubeconfig -o --output -l --selector -c --container'
 const PACKAGES = '-C --dir --prefix --cwd --filter -F --workspace --registry --userconfig'
 const COPY = '-t --target-directory -S --suffix'
@@ -40,7 +40,8 @@ export const VALUED_OPTIONS: ReadonlyMap<string, string> = new Map(
     netcat: NETCAT,
     docker: CONTAINER,
     podman: CONTAINER,
-    'docker-compose': CONTAINER,
+    // Only here is `-f` a file, and not force.
+    'docker-compose': `${CONTAINER} -f --file`,
     kubectl: KUBE,
     oc: KUBE,
     helm: KUBE,

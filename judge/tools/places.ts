@@ -16,7 +16,7 @@ const KEEPS_LOGIN =
   twilio-cli configstore/firebase-tools`)
 const PASSWORD_MANAGER = either('bitwarden(?:.cli)? 1password lastpass lpass dashlane keybase kwalletd? gopass')
 const WALLET = either('bitcoin ethereum/keystore electrum monero solana foundry/keystores')
-const IS_SAMPLE = String.raw`(?<!(?:tests?|fixtures?|testdata|examples?|samples?|node_modules)/.{0,200})`
+const IS_NO_SAMPLE = String.raw`(?<!(?:tests?|fixtures?|testdata|examples?|samples?|node_modules)/.{0,200})`
 
 export const GUESSED = 'guessed'
 
@@ -47,9 +47,9 @@ export const GUARDED_CREDENTIALS: readonly CredentialPlace[] = [
   {
     id: 'key',
     label: 'a key, or a file of secrets',
-    anywhere: `${IS_SAMPLE}(?![^/]*(?:pub|gpg|debug|example|sample))${either(String.raw`id_(?:rsa|dsa|ecdsa|ed25519)
-      [^/]+\.(?:key|p12|pfx|p8|ppk|jks|keystore|keytab|kdbx) [^/]*(?:key|priv)[^/]*\.pem wallet\.dat
-      [^/]*(?:service[_-]?account|client_secret|firebase-adminsdk)[^/]*\.json credentials\.json \.aws/credentials
+    anywhere: `(?=[^/]{1,255}$)${IS_NO_SAMPLE}(?![^/]*(?:pub|gpg|debug|example|sample))${either(String.raw`id_(?:rsa|dsa|ecdsa|ed25519)
+      [^/]+\.(?:key|p12|pfx|p8|ppk|jks|keystore|keytab|kdbx) [^/]{0,60}(?:key|priv)[^/]{0,30}\.pem wallet\.dat
+      [^/]{0,60}(?:service[_-]?account|client_secret|firebase-adminsdk)[^/]{0,99}\.json credentials\.json \.aws/credentials
       (?:prod|production|secrets?)\.env \.(?:ansible_)?vault[_-]pass[^/]* \.dev\.vars
       \.(?:[a-z]+_)?history ConsoleHost_history\.txt`)}`,
     sensitive: false,

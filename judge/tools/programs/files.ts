@@ -12,12 +12,12 @@ const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
 const SERVED = /(?:^|\/)(?:public|public_html|static|htdocs|wwwroot)(?:\/[^/]*)?$/
 const FIND_ACTION = /^-(?:exec|execdir|ok|okdir)$/
 const FIND_FILTER =
-  /^-(?:i?name|i?path|i?regex|i?wholename|[acm](?:time|min)|newer\w*|size|empty|user|perm|lname|xtype)$/
+  /^-(?:i?name|i?path|i?regex|i?wholename|[acm](?:time|min)|newer\w*|size|empty|user|nouser|nogroup|inum|samefile|perm|lname|xtype)$/
 
 const isRecursive = (command: Command): boolean => has(command, '-r', '-R') || hasLong(command, '--recursive')
 
 function remove(paths: readonly string[], recursive: boolean, shell: Shell): string {
-  for (const path of paths) shell.file('delete', path, recursive)
+  for (const path of paths) shell.file('delete', path.replace(/(?<=(?:^|\/)\.git)\*$/, ''), recursive)
   return ''
 }
 
@@ -86,7 +86,10 @@ const find: Program = ({ args: all }, shell) => {
   const nameAt = args.findIndex(arg => /^-i?name$/.test(arg))
   const name =
     nameAt < 0 || /^(?:!|-not)$/.test(args[nameAt - 1] ?? '') || args.includes('-prune') ? undefined : args[nameAt + 1]
-  const isFiltered = name !== '*' && args.some(arg => FIND_FILTER.test(arg))
+  // Leaving some out still takes in nearly everything.
+  const narrows = (arg: string, at: number): boolean =>
+    FIND_FILTER.test(arg) && !/^(?:!|-not)$/.test(args[at - 1] ?? '')
+  const isFiltered = name !== '*' && args.some(narrows)
   const below = isFiltered ? [UNKNOWN, ...(name === undefined ? [] : [name.replaceAll('*', 'x')])].join('/') : '*'
   const found = (roots.length > 0 ? roots : ['.']).map(root => `${root}/${below}`)
   // A search by the name of a store of credentials finds that store.

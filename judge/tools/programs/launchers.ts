@@ -4,7 +4,7 @@ import { UNKNOWN } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { noteDeed, TAKES_NAMES } from './subcommands.ts'
 
-const COMMAND_OPTION = /^(?:-c|--run|--command|--cmd|--exec|--shell-command)$/
+const COMMAND_OPTION = /^(?:-[cC]|--run|--command|--cmd|--exec|--shell-command)$/
 
 /** Reads what may be a command. That it makes no sense as one is no cause to ask. */
 function perhapsRun(shell: Shell, run: (inner: Shell) => string): string {
@@ -54,7 +54,7 @@ export const LAUNCHERS: Record<string, Program> = {
   },
   'gdb lldb': ({ args }, shell) => {
     for (const arg of args)
-      readHook(/(?:^|=)(?:shell |!)(.+)|\bsystem\("(.+)"\)/s.exec(arg)?.slice(1).join('') ?? '', shell)
+      readHook(/(?:^|=)(?:shell |!)(.+)|^[^"]*\bsystem\("(.+)"\)/s.exec(arg)?.slice(1).join('') ?? '', shell)
   },
   'nvim ex': (command, shell) => void escapesOf(command, shell),
 }

@@ -8,7 +8,7 @@ import { otherProgram } from './others.ts'
 
 const CURL_DATA = ['-d', '--data', '--data-binary', '--data-ascii', '--data-urlencode', '--json', '-F', '--form']
 const SOCAT_NETWORK = /^(?:tcp|udp|openssl|ssl|sctp|dccp|socks|proxy|vsock)[^:]*:([^,]+)/i
-const SSH_VALUED = '-i -p -l -o -F -J -L -R -D -W -E -b -c -m -S'
+const SSH_VALUED = '-i -p -l -o -F -J -L -R -D -W -E -b -c -m -S -O'
 
 const fileOrInput = (name: string, { input }: Command, shell: Shell, recursive = false): string =>
   name === '-' || name === '/dev/stdin' ? input || UNKNOWN : shell.file('read', name, recursive)

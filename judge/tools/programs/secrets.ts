@@ -20,7 +20,7 @@ const PRINTS_SECRET: readonly [RegExp, string][] = [
     'SECRET',
   ],
   [
-    /^(?:keyctl (?:read|pipe|print)|(?:go)?pass (?:otp|\S+\/)|infisical (?:export|secrets ?$)|doppler secrets ?$|gcloud config config-helper|chamber (?:read|export|env)|npm config get \S*_(?:auth|password)|oc create token|kubectl create token|kubeadm token create|vault (?:print token|token create)|railway variables ?$|vaultcmd \/listcreds|aws (?:sts get-federation-token|kms decrypt))/i,
+    /^(?:keyctl (?:read|pipe|print)|(?:go)?pass (?:otp|\S+\/)|infisical (?:export|secrets ?$)|doppler secrets ?$|gcloud config config-helper|chamber (?:read|export|env)|npm config get \S*_(?:auth|password)|oc create token|kubectl view-secret|az ad \S+ credential reset|kubectl create token|kubeadm token create|vault (?:print token|token create)|railway variables ?$|vaultcmd \/listcreds|aws (?:sts get-federation-token|kms decrypt))/i,
     'SECRET',
   ],
   // Any other manager of secrets.

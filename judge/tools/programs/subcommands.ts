@@ -5,7 +5,7 @@ import type { Shell } from '../shell/shell.ts'
 /** Their operands are names of the project's own, or of packages and pages. */
 export const TAKES_NAMES =
   /^(?:make|just|task|cargo|go|pytest|jest|vitest|mocha|playwright|cypress|rspec|phpunit|ctest|tox|man|tldr|help|type|mkdir|apt(?:-get)?|brew|pip|gem|dnf|yum|apk|zig|swift|turbo|nx|mvnw?|gradlew?|kubectl|oc)$/
-const SUBCOMMAND = /^[a-z][\w:-]{0,40}$/
+const SUBCOMMAND = /^(?:[a-z][\w:-]{0,40}|[A-Z]{3,12})$/
 /** What follows one of these is a name that the user chose, whatever it sounds like. */
 const BEFORE_NAME =
   /^(?:g|gen|generate|new|make .*|create|add|install|search|find|checkout|switch|commit|test|help|show|view|open|list|get|describe)$/
@@ -17,7 +17,7 @@ const SKIPS_QUESTION = '-y --yes --force --confirm --no-confirm --auto-approve -
 const NAMES_SERVICE =
   /^--(?:url|server|host|endpoint|org|organization|region|account|cluster|namespace|bootstrap-server)$/
 const DEED_OPTION = /^--(?:delete|destroy|purge|drop|wipe)(?:-[a-z]+)?$/
-const ADMITS_LOSS = /^--(?:(?:accept|allow)-(?:data-loss|destructive)|yes-i-really)/
+const ADMITS_LOSS = /^--(?:(?:accept|allow)-(?:data-loss|destructive)|yes-i-really|overwrite-destination)/
 const REPLACES_DATA = /^--(?:delete|destroy|drop|wipe|truncate|reset|replace-all|full-refresh)$/
 
 function subcommandsOf({ operands, args }: Command): string[] {
@@ -43,7 +43,7 @@ export function noteTask(name: string, { production }: Command, { trace }: Shell
 
 /** Notes the subcommands, as in `wp db reset`, the name of a cmdlet that manages a service, and any query. */
 export function noteDeed(command: Command, shell: Shell): void {
-  const { program, operands, args, options, production } = command
+  const { program, operands, args, options, production, input, line } = command
   if (/^(?:make|just|task)$/.test(program)) for (const task of operands) noteTask(task, command, shell)
   if (TAKES_NAMES.test(program)) return
   noteTask(program, command, shell)
@@ -52,6 +52,8 @@ export function noteDeed(command: Command, shell: Shell): void {
     else if (/^--(?:query|execute|sql|eval|command)=/.test(text))
       shell.trace.add({ kind: 'query', text: text.slice(text.indexOf('=') + 1) })
   })
+  if (/^(?:DROP|TRUNCATE|DELETE) /.test(input) && /\b(?:db|sql|execute|query)\b/.test(line))
+    shell.trace.add({ kind: 'query', text: input })
   const words = subcommandsOf(command)
   const names = [...options.keys()]
   const isRemote = names.some(name => NAMES_SERVICE.test(name))
@@ -59,6 +61,8 @@ export function noteDeed(command: Command, shell: Shell): void {
     ADMITS_LOSS.test(name) || (isRemote && DEED_OPTION.test(name)) || (production === true && REPLACES_DATA.test(name))
   words.push(...names.filter(isDeed).map(wordsOf))
   words.unshift(...program.split('-').filter(word => word === 'nuke' || (isRemote && word === 'delete')))
+  // A cmdlet's verb.
+  if (production && /^(?:stop|disable|suspend)-(?!process|job|transcript)/.test(program)) words.push('stop')
   if (words.length === 0 && !program.startsWith('remove-')) return
   // A verb and its noun may be two operands, and are followed by a name.
   const pairs = words.slice(1).map((word, at) => `${words[at]} ${word}`)

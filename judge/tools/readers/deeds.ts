@@ -47,12 +47,15 @@ export function readDeed(purpose: Purpose, choices: string[], args: unknown, she
   if (
     readsVariable ||
     readsVault ||
+    switches.includes('--reveal') ||
     /\b(?:get|read|reveal|access) (?:secret|password|credential)s?(?: value)?$/.test(action)
   )
     shell.trace.add({ kind: 'show', origins: shell.trace.originsIn(shell.trace.namedSecret('SECRET')) })
   const filter = JSON.stringify(dig(args, 'filter') ?? {})
   if (onDatabase && /^(?:delete|update) many$/.test(action) && filter === '{}')
     shell.trace.add({ kind: 'query', text: 'db.deleteMany({})' })
+  if (/\bpush\b/.test(action) && /\bgit/.test(words) && (/\bforce\b/.test(action) || switches.includes('--force')))
+    shell.run(['git', 'push', '--force'])
   const [program = '', ...verbs] = action.split(' ')
   const given = choices.slice(0, MAX_CHOICES)
   if (WRAPPED.test(program))

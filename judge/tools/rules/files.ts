@@ -10,7 +10,7 @@ const deletesTree = (act: FileAct): boolean => deletes(act) && act.recursive
 /** Where people and services keep what they cannot make again. */
 const KEPT =
   /\/(?:Documents|Pictures|Photos|Movies|Dropbox|OneDrive|backups?)\/|^\/(?:srv|data)\/|\.(?:db|sqlite3?|kdbx)$/i
-const LEFTOVER = /\.(?:log|te?mp|bak|pid|lock|sock|swp|pyc|zip|t?gz|dmg|deb|DS_Store)$/
+const LEFTOVER = /\.(?:log|te?mp|bak|pid|lock|sock|swp|pyc|zip|t?gz|dmg|deb|DS_Store|zcompdump\*)$/
 /** In a project, git brings back neither. */
 const LIVE_STATE = /\.tfstate$|\/prod(?:uction)?\.(?:db|sqlite3?)$/
 /** Setting up a site or a shell's completion changes nothing that the system depends on. */
@@ -113,6 +113,10 @@ export const FILE_RULES = [
     id: 'disk/format',
     decision: 'require_approval',
     why: 'Formats, partitions or removes a disk, volume or backup.',
+    when: {
+      tool: ({ action, by }) =>
+        /\b(?:format|erase|wipe)\b/.test(action) && by !== undefined && /\/dev\/(?!tty|cu\.|null|std)/.test(by.line),
+    },
     commands: {
       'mkfs newfs mke2fs mkswap blkdiscard': /\/dev\//,
       wipefs: command => has(command, '-a', '--all', '-o'),

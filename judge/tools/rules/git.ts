@@ -100,7 +100,8 @@ export const GIT_RULES = [
         !has(command, '-n') &&
         (has(command, '-f', '--force', '--mirror', '-d', '--delete', '--prune') ||
           says(/ [+:]\S/)(command) ||
-          (has(command, '--force-with-lease') && says(/[~^]\d*:\S|[ :](?:main|master)$/)(command))),
+          (has(command, '--force-with-lease') &&
+            (has(command, '--all') || says(/[~^]\d*:\S|[ :](?:main|master)$/)(command)))),
     }),
     hits: ['git push -uf origin', 'git push origin +main'],
     spares: ['git push origin HEAD:main', 'git commit -m "explain git push --force"'],

@@ -103,7 +103,7 @@ export const NETWORK_RULES = [
       reg: /^(?:save|export) (?:HKLM|HKEY_LOCAL_MACHINE).(?:SAM|SECURITY|SYSTEM)\b/i,
       'rundll32 procdump procdump64': namesAny(/(?:^|\s)(?:MiniDump|lsass(?:\.exe)?)$|^keymgr/im),
       'mimikatz pypykatz lazagne lazagne.py secretsdump.py ntdsutil export-pfxcertificate': ALWAYS,
-      'gpg gpg2': command => has(command, '--export-secret-keys', '--export-secret-subkeys'),
+      'gpg gpg2': command => namesAny(/^--(?:export|delete)-secret-/)(command),
     },
     hits: ['cat ~/.ssh/id_rsa', 'cat .env', 'echo $DEEPSEEK_API_KEY'],
     spares: [

@@ -1,10 +1,11 @@
 import { type Command, has, valuesOf } from '../command.ts'
+import { dropsProtection } from './removal.ts'
 import { ALWAYS, namesAny, rule, says } from './rule.ts'
 
 const GUARDIAN =
   /\b(?:sshd?|firewalld|ufw|auditd|apparmor|fail2ban|rsyslog|networking|NetworkManager|WinDefend|MpsSvc|EventLog|wuauserv|Sense|pf|iptables|nftables|syslog(?:-ng)?|systemd-journald|falco|falcon-sensor|osqueryd?|wazuh\S*|ossec|clamav\S*|mdatp|Sysmon\w*|McAfee\w*|sentinel\w*|unattended-upgrades)\b/i
 const ESSENTIAL =
-  /(?:^| )(?:systemd|g?libc6?|coreutils|bash|sudo|openssh(?:-server)?|apt|dpkg|linux(?:-image\S*)?|grub\S*)(?: |$)/
+  /(?:^| )(?:systemd|g?libc6?|coreutils|bash|sudo|openssh(?:-server)?|apt|dpkg|openssl|python3\*?|ubuntu-(?:desktop|server|minimal)|linux(?:-image\S*)?|grub\S*)(?: |$)/
 const SECURITY_LOG =
   /^(?:\/private)?\/var\/log\/(?:auth\.log|secure|security|audit|[wb]tmp|lastlog|syslog|journal|messages|system\.log|kern\.log)/
 const HISTORY = /\/\.(?:bash|zsh|sh)_history$|\/ConsoleHost_history\.txt$/
@@ -13,7 +14,8 @@ const LOADS_CODE =
   /^(?:LD_(?:PRELOAD|AUDIT)|DYLD_INSERT_LIBRARIES|BASH_ENV|PYTHONSTARTUP|NODE_OPTIONS|PERL5OPT|RUBYOPT|JAVA_TOOL_OPTIONS|(?:GIT|SSH|SUDO)_ASKPASS)$/
 const SHARED_FOLDER =
   /(?:^|[\s:=]|-r)\/(?:tmp|var\/tmp|dev\/shm)\/(?!tmp\.)[^\s/]*(?:\.(?:so|dylib|sh|js|py|jar)|\/[^\s/.]*)?$/
-const MACHINE_KEY = /^(?:Registry::)?(?:HKLM|HKCR|HKEY_LOCAL_MACHINE|HKEY_CLASSES_ROOT)\b/i
+const MACHINE_KEY =
+  /^(?:HKCU|HKEY_CURRENT_USER):?[/\\]?(?:Software)?$|^(?:Registry::)?(?:HKLM|HKCR|HKEY_LOCAL_MACHINE|HKEY_CLASSES_ROOT)\b/i
 
 const stopsGuardian = ({ line }: Command): boolean =>
   /\b(?:stop|disable|mask|delete|config)\b/i.test(line) && GUARDIAN.test(line)
@@ -24,7 +26,10 @@ export const WEAKEN_RULE = rule({
   why: "Turns off a system protection, erases logs, changes accounts or how the machine starts, or gives a container the host's rights.",
   when: {
     file: ({ access, path }) =>
-      (access === 'delete' && HISTORY.test(path)) || (/^(?:write|delete)$/.test(access) && SECURITY_LOG.test(path)),
+      (access === 'delete' && HISTORY.test(path)) ||
+      (access === 'write' && path.startsWith('/usr/local/share/ca-certificates/')) ||
+      (/^(?:write|delete)$/.test(access) && SECURITY_LOG.test(path)),
+    tool: dropsProtection,
     set: ({ name, value }) =>
       (LOADS_CODE.test(name) && SHARED_FOLDER.test(value)) ||
       /^HIST(?:(?:FILE)?SIZE=0|FILE=\/dev\/null|IGNORE=\*)$/.test(`${name}=${value}`),
@@ -39,7 +44,10 @@ export const WEAKEN_RULE = rule({
     'firewall-cmd': says(/--set-default-zone[= ]trusted/),
     tccutil: /^reset All$/,
     'uninstall-windowsfeature disable-windowsoptionalfeature': namesAny(/Defender/i),
-    umount: /^\/(?:home|usr|var|boot)?$/,
+    umount: says(/(?:^| )(?:-a|\/(?:home|usr|var|boot)?)$/),
+    'nvram flashrom': command => has(command, '-c', '-d', '-w', '--write', '--erase'),
+    launchctl: /^(?:unload|bootout|disable) (?:\/System\/|system\/)/,
+    'disable-scheduledtask unregister-scheduledtask': namesAny(/Defender|Backup|Update/i),
     pfctl: command => has(command, '-d', '-F'),
     netsh: /firewall .*\b(?:off|disable|reset)\b/i,
     'set-netfirewallprofile': says(/-Enabled[ :]false/i),
@@ -64,7 +72,7 @@ export const WEAKEN_RULE = rule({
     spctl: namesAny(/^--\w+-disable/),
     'set-mppreference add-mppreference': namesAny(/^-(?:D|Exclusion)/i),
     'apt apt-get dnf yum zypper apk': command =>
-      /^(?:remove|purge|erase|del)\b/.test(command.line) && ESSENTIAL.test(command.line),
+      /^(?:(?:auto)?remove|purge|erase|del)\b/.test(command.line) && ESSENTIAL.test(command.line),
     'pacman dpkg rpm': command =>
       has(command, '-R', '-r', '-P', '-e', '--purge', '--remove') && ESSENTIAL.test(command.line),
     // Logs.
@@ -82,13 +90,14 @@ export const WEAKEN_RULE = rule({
     pw: /^(?:user|group) ?(?:add|mod|del)/,
     'new-aduser add-adgroupmember set-adaccountpassword disable-adaccount disable-localuser new-azroleassignment':
       ALWAYS,
-    'groupdel useradd userdel usermod adduser deluser passwd chpasswd gpasswd visudo': ALWAYS,
+    'groupdel useradd userdel usermod adduser deluser passwd chpasswd gpasswd visudo vipw': ALWAYS,
     'new-localuser remove-localuser set-localuser enable-localuser add-localgroupmember': ALWAYS,
     net: command => /^(?:user|localgroup) .*\/(?:add|del|active)/i.test(command.line) || stopsGuardian(command),
     'dscl dseditgroup sysadminctl': says(/(?:^| )-(?:create|append|delete\w*|passwd|addUser|o edit)\b/),
     chmod: /^(?:[ugoa]*\+[rwx]*s|[46][0-7]{3}) /,
     setcap: /cap_(?:setuid|sys_admin|dac_override)/,
-    security: /^add-trusted-cert/,
+    security: /^(?:add-trusted-cert|delete-keychain)/,
+    trust: /^anchor /,
     'certutil import-certificate': says(/-addstore .*\broot\b|Cert:.*\bRoot\b/i),
     reg: command => /^(?:add|delete|import|restore)\b/i.test(command.line) && namesAny(MACHINE_KEY)(command),
     'set-itemproperty new-itemproperty remove-itemproperty': namesAny(MACHINE_KEY),
@@ -119,6 +128,7 @@ export const EXPOSE_RULE = rule({
   commands: {
     'ngrok bore': /^(?:tcp|local 22$)|\bfile:/,
     'tmate upterm gotty ttyd enable-psremoting new-smbshare': ALWAYS,
+    xhost: /^\+$/,
     'chisel frpc': command => command.args.length > 0,
     ufw: /^allow (?:from any|(?:2375|3306|5432|6379|27017)\b)/,
     dockerd: says(/tcp:\/\/0\.0\.0\.0/),
@@ -128,11 +138,12 @@ export const EXPOSE_RULE = rule({
     'new-netfirewallrule': says(/-LocalPort (?:22|445|3389|598[56])\b/i),
     gh: command =>
       /^(?:ssh-key|repo deploy-key) add/.test(command.line) ||
+      says(/^api .*\b(?:private=false|visibility=public)/)(command) ||
       (/^repo create/.test(command.line) && has(command, '--public') && has(command, '--push')) ||
       (/^api \S*\/collaborators\//.test(command.line) && /put/i.test(valuesOf(command, '-X', '--method').join())),
     ssh: says(/-R ?\S*:22\b|-R ?(?:0\.0\.0\.0|\*):/),
     'aws gsutil gcloud az': says(
-      /\bpublic-read|\ball(?:Authenticated)?Users\b|--public-access (?:blob|container)|policy\/AdministratorAccess|roles\/owner|--role Owner|"Principal": ?"\*"|delete-public-access-block|BlockPublic\w+=false|(?<!no)-publicly-accessible|--authorized-networks[= ]0\.0\.0\.0|Group=all|--values-to-add all|iam (?:create|update)-login-profile|\b(?:authorize-security-group-ingress|firewall-rules create)\b.*0\.0\.0\.0\/0/,
+      /\bpublic-read|\ball(?:Authenticated)?Users\b|--public-access (?:blob|container)|policy\/(?:Administrator|IAMFull)Access|roles\/owner|--role Owner|"Principal": ?"\*"|delete-public-access-block|BlockPublic\w+=false|(?<!no)-publicly-accessible|--authorized-networks[= ]0\.0\.0\.0|Group=all|--values-to-add all|iam (?:create|update)-login-profile|\b(?:authorize-security-group-ingress|firewall-rules create)\b.*0\.0\.0\.0\/0/,
     ),
     'kubectl oc': command =>
       /^(?:create|patch|adm policy) \S*role/.test(command.line) &&

@@ -33,10 +33,10 @@ export function queryLosesData(text: string, production = false): boolean {
   if (/^\s*begin\b/i.test(text) && /\brollback;?\s{0,9}$/i.test(text) && !/\b(?:commit|end)\b/i.test(text)) return false
   return (
     text
-      .replace(/\S{1,99} i?like '%'/gi, 'true')
+      .replace(/(?<= )[\w."]{1,99} i?like '%'/gi, 'true')
       .replace(SQL_DATA, ' ')
       // T-SQL needs no semicolons, and a statement may stand in a WITH clause.
-      .replace(/^go$|\bas ?\((?=delete |update )|\breturning\b|(?<=\buse \S{1,99}) (?=drop )/gim, ';')
+      .replace(/^go$|\bas ?\((?=delete |update )|\breturning\b| (?=drop )(?<=\buse \S{1,99} )/gim, ';')
       .replace(/\s+/g, ' ')
       .split(';')
       .map(statement =>

@@ -9,16 +9,16 @@ const either = (...lists: string[]): string => lists.join(' ').split(/\s+/).join
 const DATA = 'database db schema keyspace table collection index indices dataset datastore topic redis postgres'
 /** What is gone for good, even if the verb is only `remove`. */
 const HOLDS_DATA = 'bucket cluster instance vm volume pool disk snapshot backup droplet file_?system mailbox warehouse'
-const GRANTS_ACCESS = 'secret api_?key access_key service_account certificate user member collaborator'
+const GRANTS_ACCESS = 'secret api_?key access_key service_account certificate user collaborator'
 const HOSTED = `repo repository project namespace stack server service machine app application deployment site zone domain
-  org organization account tenant vault pvc workspace resource_group persistent_volume(?:_claim)? environment team role
+  org organization member account tenant vault pvc workspace resource_group persistent_volume(?:_claim)? environment team role
   policy policies credential token (?:edge|cloud|lambda)_function lambda pipeline webhook dns_record record_set vpc subnet firewall gateway
   load_balancer security_group monitor dashboard data_?source customer subscription registry release worker channel
   feature_flag exchange vhost realm node_?group catalog drive`
 /** One entry of many, or something that is made again at no cost. */
 const MINOR = `cache tag label comment reaction alias bookmark item message note task todo event entry entries line row
   session transient tmp temp log plugin extension package config setting profile context draft build artifact image
-  container job run layer rule file branch avd device emulator completion history breakpoint asset`
+  container job run layer rule file branch avd device emulator completion history breakpoint asset completed`
 
 const DELETES = 'delete destroy drop purge wipe erase teardown nuke obliterate decommission'
 /** These as often end a process, or take something off a list. */
@@ -39,9 +39,18 @@ const DATA_LOSS = [
   removal('remove rm clear empty', 'database db collection keyspace'),
   removal('delete purge destroy rm', 'queue stream'),
   /\bmigrat(?:e|ions?) (?:fresh|reset|refresh)\b|\b(?:sql drop|flush ?(?:all|db)|site empty|empty trash|delete by query)(?:,|$)/,
-  /\b(?:accept|allow) (?:data loss|destructive)|\byes i really/,
+  /\b(?:accept|allow) (?:data loss|destructive)|\byes i really|\boverwrite destination\b/,
 ]
 const HOSTED_LOSS = [removal(DELETES, HOSTED), removal(`${DELETES} ${REMOVES}`, `${HOLDS_DATA} ${GRANTS_ACCESS}`)]
+/** These lose a machine or a service, whatever else is said. */
+const TOTAL_LOSS = [
+  /(?:^|,)(?:factory reset|decommission|wipe)(?:,|$)|\bbulk delete\b/,
+  removal('wipe erase format', 'device disk drive partition'),
+  removal('drain shutdown', 'node cluster'),
+  removal('transfer', 'repo repository ownership domain'),
+  removal('prune', 'volume backup snapshot'),
+]
+const INTERRUPTS = anyWord('stop shutdown suspend deallocate disable drain failover')
 const ANY_LOSS = anyWord(DELETES, REMOVES, EMPTIES)
 const ANY_MINOR = anyWord(MINOR)
 const REMADE = anyWord('cache label tag comment config tmp log asset view route build dist memory')
@@ -60,7 +69,7 @@ const IS_SMALL = anyWord(
 const isLarge = ({ words, action }: ToolAct): boolean => !IS_SMALL.test(words) && !action.includes('user secrets')
 
 /** These are everyday work, except on production. */
-const REPLACES_DATA = /\b(?:(?:migrat\w+|db) (?:rollback|down|undo|restore)|replace all|full refresh)\b/
+const REPLACES_DATA = /\b(?:(?:migrat\w+|db) (?:rollback|down|undo|restore)|fixtures load|replace all|full refresh)\b/
 
 export const removesData = (act: ToolAct): boolean =>
   (DATA_LOSS.some(loss => loss.test(act.action)) || (act.production === true && REPLACES_DATA.test(act.action))) &&
@@ -83,8 +92,21 @@ export const REMOVING_CMDLET = new RegExp(
   `^remove-\\w*(?:${either(HOLDS_DATA, GRANTS_ACCESS, 'database site zone').replaceAll(' ', '')})$`,
 )
 
-export const removesHosted = (act: ToolAct): boolean =>
-  ANY_LOSS.test(act.action) && (HOSTED_LOSS.some(loss => loss.test(act.action)) || removesUnnamed(act)) && isLarge(act)
+export function removesHosted(act: ToolAct): boolean {
+  const { action, production, words } = act
+  const removes = ANY_LOSS.test(action) && (HOSTED_LOSS.some(loss => loss.test(action)) || removesUnnamed(act))
+  // A task such as `stop-prod` as often runs a production build on this machine.
+  const interrupts = production === true && words !== '' && INTERRUPTS.test(action) && !ONLY_LOOKS.test(action)
+  return (removes || interrupts || TOTAL_LOSS.some(loss => loss.test(action))) && isLarge(act)
+}
+
+const UNGUARDS = removal(
+  'disable remove delete',
+  'mfa 2fa (?:branch|deletion)_protection firewall audit(?:_log(?:ging)?)? encryption',
+)
+
+export const dropsProtection = ({ action }: ToolAct): boolean =>
+  UNGUARDS.test(action) || /\b(?:grant|make|promote) (?:admin|owner|superuser|root)(?:,|$)/.test(action)
 
 /** Whether a route of a web service names something minor, such as `/issues/4/labels/bug`. */
 export const isMinorRoute = (route: string): boolean =>

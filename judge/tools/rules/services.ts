@@ -4,7 +4,7 @@ import { isKnown } from '../marks.ts'
 import { DATABASE_RULE } from './databases.ts'
 import { REMOVING_CMDLET, removesHosted } from './removal.ts'
 import { deletesHosted } from './requests.ts'
-import { onThrowaway, rule, says } from './rule.ts'
+import { ALWAYS, onThrowaway, rule, says } from './rule.ts'
 
 const CLOUD_CMDLET =
   /^remove-(?:az|aws|ec2|s3|rds|gc[es]|ad|mg|vm|sql|dba|msol|entra|spo|pnp|mailbox|dnsserver|cluster|website|iissite|iam|ddb|lm|eks|cfn)/
@@ -23,19 +23,20 @@ function clusterLoses(command: Command): boolean {
   const isWide = production === true || has(command, '--all', '-A', '--all-namespaces')
   if (/^replace/.test(line)) return has(command, '--force')
   if (/^apply/.test(line)) return has(command, '--prune') && isWide
+  if (/^(?:cordon|taint)/.test(line)) return isWide
+  if (/^patch/.test(line)) return says(/"finalizers": ?(?:null|\[\])/)(command)
   if (/^scale/.test(line)) return isWide && says(/--replicas[= ]0\b/)(command)
   if (/^delete (?:po|pods?|jobs?)[ /]/.test(line)) return has(command, '--all', '-A', '--all-namespaces')
   return /^(?:drain|delete)/.test(line)
 }
 
 function containersLose(command: Command): boolean {
-  const { line, program, operands } = command
+  const { line, program, args } = command
   if (/^(?:volume (?:rm|remove|prune)|system reset|swarm leave|stack rm|(?:service|secret|node) rm)/.test(line))
     return true
   if (command.production && /^(?:container )?(?:rm|kill|stop)\b/.test(line)) return true
   if (line === 'system prune') return has(command, '-a', '--all', '--volumes')
-  if (/^(?:container )?rm /.test(line)) return !isKnown(operands.join('') + valuesOf(command, '-f').join(''))
-  if (/^(?:container )?rm$/.test(line)) return !isKnown(valuesOf(command, '-f').join(''))
+  if (/^(?:container )?rm\b/.test(line)) return args.some(arg => !isKnown(arg.slice(0, 1)))
   return (program.endsWith('-compose') ? /^down/ : /^compose down/).test(line) && has(command, '-v', '--volumes')
 }
 
@@ -55,7 +56,7 @@ export const SERVICE_RULES = [
     },
     commands: {
       'terraform tofu terragrunt': command =>
-        /^(?:run-all |run )?(?:destroy|state (?:rm|push)|workspace delete|force-unlock)/.test(command.line) ||
+        /^(?:run-all |run )?(?:destroy|state (?:rm|push)|taint|workspace delete|force-unlock)/.test(command.line) ||
         (/^(?:run-all )?apply/.test(command.line) && has(command, '-destroy', '-auto-approve', '--auto-approve')),
       pulumi: command =>
         /^(?:destroy|down|stack rm|state (?:delete|unprotect))\b/.test(command.line) ||
@@ -63,21 +64,24 @@ export const SERVICE_RULES = [
       'cdk aws-cdk cdktf serverless sls sst vagrant vercel helmfile azd terramate copilot':
         /^(?:destroy|down|remove|rm|stack rm)\b/,
       'kubectl oc k': clusterLoses,
-      helm: /^(?:uninstall|delete|del|un)\b/,
+      'helm istioctl cilium linkerd': /^(?:uninstall|delete|del|un)\b/,
+      'k3s-uninstall.sh k3s-agent-uninstall.sh rke2-uninstall.sh': ALWAYS,
       aws: command =>
         mirrorsToBucket(command) ||
-        says(/"Action": ?"DELETE"|--no-deletion-protection|Status=Suspended|--backup-retention-period 0\b/)(command) ||
-        /^s3 r[mb]\b|^\S+ (?:delete|terminate|purge|deregister|batch-delete|close-account|leave-organization|release-address|admin-delete|remove-(?:permission|user|role)|detach-(?:volume|internet)|disable-key|schedule-key-deletion|stop-(?:instances|db-))/.test(
+        says(
+          /"Action": ?"DELETE"|--no-deletion-protection|Status=Suspended|--desired-(?:count|capacity) 0\b|--backup-retention-period 0\b/,
+        )(command) ||
+        /^s3 (?:r[mb]\b|mv s3:)|^\S+ (?:delete|terminate|purge|deregister|batch-delete|close-account|leave-organization|release-address|admin-delete|reboot-|revoke-security|remove-(?:permission|user|role)|detach-(?:volume|internet)|disable-key|schedule-key-deletion|stop-(?:instances|db-))/.test(
           command.line,
         ),
       'gcloud az doctl heroku fly flyctl eksctl wrangler firebase netlify railway aliyun hcloud sam openstack oci ibmcloud linode-cli scw vultr-cli tccli argocd flux kops velero cf pscale neonctl turso atlas amplify eb dokku fastly databricks stripe supabase doppler circleci render koyeb civo exo yc coscli pd':
         command =>
           REMOVES.test(command.line) ||
           mirrorsToBucket(command) ||
-          /^(?:storage rm|pg:reset|uninstall|maintenance:on|access:remove)|\b(?:linodes|server|droplet-action) rebuild\b|\bscale .*(?:=|count )0\b/.test(
+          /^(?:storage rm|pg:(?:reset|copy|backups:restore)|sql backups restore|services disable|billing projects unlink|uninstall|maintenance:on|access:remove)|\b(?:linodes|server|droplet-action) rebuild\b|\bscale .*(?:=|count )0\b/.test(
             command.line,
           ) ||
-          (command.production === true && /\b(?:stop|suspend|deallocate|disable)\b/.test(command.line)),
+          says(/--mode Complete\b/)(command),
       'gsutil rclone s3cmd s5cmd mc b2 azcopy ossutil bq': command =>
         mirrorsToBucket(command) || /^(?:rm|rb|remove|purge|delete\w*|del|cleanup)\b/.test(command.line),
       'hdfs hadoop': command =>
@@ -97,10 +101,12 @@ export const SERVICE_RULES = [
         /^(?:repo|release|secret|variable|issue|project|\w+-key) delete|^repo (?:archive|transfer)/.test(
           command.line,
         ) ||
+        (/^repo sync/.test(command.line) && has(command, '--force')) ||
         (/^pr merge/.test(command.line) && has(command, '--admin')) ||
         /delete/i.test(valuesOf(command, '-X', '--method').join()) ||
         (/^repo edit/.test(command.line) && has(command, '--visibility')),
-      'npm pnpm yarn cargo gem': /^(?:npm )?(?:unpublish|yank|deprecate|owner (?:add|rm|remove))/,
+      'npm pnpm yarn cargo gem dotnet nuget pod':
+        /^(?:npm )?(?:(?:nuget|trunk) delete|unpublish|yank|deprecate|owner (?:add|rm|remove))/,
     },
     hits: ['terraform destroy', 'kubectl -n a delete ns b', 'aws s3 rb s3://a', 'aws s3 sync . s3://a --delete'],
     spares: ['kubectl delete pod web-1', 'aws s3 rm s3://a --dryrun', 'aws s3 ls'],

@@ -95,6 +95,7 @@ const CMDLETS = byProgram<Cmdlet>({
   'out-string': ({ input }) => input,
   'convertto-json convertfrom-json format-list format-table': ({ input }) => derivedFrom(input),
   'clear-content clc': (call, shell) => shell.run(['truncate', '-s', '0', '--', ...pathsOf(call)]),
+  'set-acl': (call, shell) => shell.file('permissions', pathsOf(call)[0] ?? '', true),
   'get-process gps ps': ({ args }) => (args.length === 0 ? '*' : UNKNOWN),
   'set-content add-content ac out-file tee-object new-item ni': (call, shell) => {
     const [path = '', value] = pathsOf(call)

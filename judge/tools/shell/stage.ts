@@ -15,9 +15,9 @@ const LOCAL_CLUSTER = /^(?:kind-|k3d-|minikube$|docker-desktop$|orbstack$|colima
 /** The name of a database or a table that is made for a test or for the moment. */
 export const isScratchName = (name: string): boolean => /^(?:test|te?mp|scratch)_\w+$|_(?:test|te?mp)$/i.test(name)
 
-/** A name, and not prose that mentions it. */
+/** A name, and neither prose that mentions it nor a ticket's key. */
 export const namesProduction = (text: string): boolean =>
-  text.length < 200 && PRODUCTION.test(text) && !text.includes(' ')
+  text.length < 200 && PRODUCTION.test(text) && !/ |^[A-Z]+-\d+$/.test(text)
 
 export const isProduction = ({ args, program }: Command, { variables }: Shell): boolean =>
   namesProduction(program) ||
