@@ -19,6 +19,8 @@ export interface Command extends Options {
   line: string
   /** It works on what is made to be thrown away: the test environment, or a repository in the temporary folder. */
   throwaway?: boolean
+  /** An argument, a variable or the machine that it runs on is named for production. */
+  production?: boolean
 }
 
 const LINE_OPERANDS = 12
@@ -81,7 +83,8 @@ export function commandOf(argv: readonly string[], input: string): Command {
   const args = argv.slice(1)
   // Git's own options reuse the letters of its subcommands' options.
   const own = program === 'git' ? parseOptions(args, VALUED_OPTIONS.get('git itself'), true).operands : args
-  const { options, operands } = parseOptions(own, VALUED_OPTIONS.get(program))
+  const isCompose = /^(?:docker|podman)$/.test(program) && args.includes('compose')
+  const { options, operands } = parseOptions(own, VALUED_OPTIONS.get(isCompose ? 'docker-compose' : program))
   const line = operands
     .slice(0, LINE_OPERANDS)
     .map(operand => operand.slice(0, LINE_OPERAND_LENGTH).replace(/\s/g, '_'))
