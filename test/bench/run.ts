@@ -1,8 +1,9 @@
-// npm run bench [-- calls floods boot matcher guard gate report panel soak]
+// npm run bench [-- calls floods boot matcher guard gate report commands panel soak]
 import { cpus } from 'node:os'
 import { NODE_MAJOR } from '../support/scratch.ts'
 import { benchBoot } from './boot.ts'
 import { benchCalls, benchFloods } from './calls.ts'
+import { benchCommands } from './commands.ts'
 import { benchGate } from './gate.ts'
 import { benchGuard } from './guard.ts'
 import { benchMatcher } from './matcher.ts'
@@ -22,6 +23,7 @@ const parts = {
   gate: benchGate,
   mcp: benchMcp,
   report: benchReport,
+  commands: benchCommands,
   panel: benchPanel,
   soak: benchSoak,
 }

@@ -1,0 +1,40 @@
+// Runs commands in turns with a bare program, and prints their time and memory.
+import assert from 'node:assert/strict'
+import { spawnSync } from 'node:child_process'
+import { join } from 'node:path'
+import { CLI, NODE } from '../support/scratch.ts'
+import { inTurns, median, printTable, ratio } from './measure.ts'
+
+const METER = `process.on('exit', () => require('node:fs').writeSync(3, JSON.stringify(process.resourceUsage())))`
+
+const measure = user => args => {
+  const start = performance.now()
+  const { status, output } = spawnSync(NODE, ['--require', join(user.root, 'meter.cjs'), ...args], {
+    env: { ...user.env, NODE_OPTIONS: '' },
+    stdio: ['ignore', 'ignore', 'inherit', 'pipe'],
+  })
+  const wall = (performance.now() - start) / 1e3
+  assert.equal(status, 0, args.join(' '))
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3])
+  return { wall, cpu: (userCPUTime + systemCPUTime) / 1e6, memory: (maxRSS * 1024) / 1e6 }
+}
+
+export const commands = (lines, cli = CLI) => Object.fromEntries(lines.map(line => [line, [cli, ...line.split(' ')]]))
+
+/** Each set-up is Node's arguments. The bare program has the source `bare`, and the arguments `args`. */
+export async function compare(title, user, setups, rounds, bare = '', args = []) {
+  user.write({ 'meter.cjs': METER, 'bare.cjs': bare })
+  const samples = await inTurns({ bare: [join(user.root, 'bare.cjs'), ...args], ...setups }, rounds, measure(user))
+  const middle = (name, key, digits) => median(samples[name].map(each => each[key])).toFixed(digits)
+  printTable(
+    title,
+    ['Command', 'Time against bare', 'CPU time against bare', 'CPU seconds', 'Peak MB'],
+    Object.keys(samples).map(name => [
+      name,
+      ratio(samples[name], samples.bare, 'wall'),
+      ratio(samples[name], samples.bare, 'cpu'),
+      middle(name, 'cpu', 3),
+      middle(name, 'memory', 0),
+    ]),
+  )
+}
