@@ -1,5 +1,4 @@
 /** Whether a profile holds this copy of the package. */
-import { createHash } from 'node:crypto'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { ownCopyIn, profileDir } from '../evidence/layout.ts'
@@ -9,15 +8,18 @@ import { thisCopy } from './launch.ts'
 
 export type Standing = 'absent' | 'stale' | 'current'
 
-/** A hash of a copy's code, since two builds can share a version. */
-function fingerprintOf(copy: string): string {
-  const hash = createHash('sha256')
-  const files = readdirSync(join(copy, 'dist'), { recursive: true, withFileTypes: true }).filter(entry =>
-    entry.isFile(),
-  )
-  for (const path of files.map(({ parentPath, name }) => join(parentPath, name)).sort())
-    hash.update(relative(copy, path)).update(readFileSync(path))
-  return hash.digest('hex').slice(0, 12)
+function filesOf(copy: string): string[] {
+  return readdirSync(join(copy, 'dist'), { recursive: true, withFileTypes: true })
+    .filter(entry => entry.isFile())
+    .map(({ parentPath, name }) => relative(copy, join(parentPath, name)))
+}
+
+/** By the bytes, since two builds can share a version. */
+function hasThisCode(copy: string): boolean {
+  const [ours, theirs] = [filesOf(thisCopy), new Set(filesOf(copy))]
+  const isSame = (file: string): boolean =>
+    theirs.has(file) && readFileSync(join(copy, file)).equals(readFileSync(join(thisCopy, file)))
+  return ours.length === theirs.size && ours.every(isSame)
 }
 
 export function checkProfileName(profile: string): string {
@@ -28,5 +30,5 @@ export function checkProfileName(profile: string): string {
 export function standingIn(home: string, profile: string): Standing {
   const dir = profileDir(home, profile)
   if (!bundlesOf(readManifest(dir)).includes(PACKAGE_NAME) || !existsSync(join(ownCopyIn(dir), 'dist'))) return 'absent'
-  return fingerprintOf(ownCopyIn(dir)) === fingerprintOf(thisCopy) ? 'current' : 'stale'
+  return hasThisCode(ownCopyIn(dir)) ? 'current' : 'stale'
 }

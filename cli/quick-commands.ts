@@ -1,2 +1,2 @@
-/** Each is a bundle of its own as well, so that a short read loads no other command. */
-export const QUICK_COMMANDS = ['events', 'findings', 'calls', 'report']
+/** Each is a bundle of its own as well, with a `start`, so that it loads no other command. */
+export const QUICK_COMMANDS = ['run', 'doctor', 'events', 'findings', 'calls', 'report', 'contract', 'quarantine']

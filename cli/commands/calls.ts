@@ -4,6 +4,7 @@ import { JournalReader } from '../../evidence/journal/reader.ts'
 import { decisionText } from '../../evidence/render/calls.ts'
 import { printableJson } from '../../evidence/text.ts'
 import { type Decision, DECISIONS, rankOf } from '../../evidence/words.ts'
+import { runProgram } from '../program.ts'
 import { printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
 
 interface Options extends ReadingOptions {
@@ -34,3 +35,5 @@ export function register(program: Command): void {
       reportUnread(reader)
     })
 }
+
+export const start = (): void => runProgram(register)

@@ -16,6 +16,7 @@ import {
   savedDraft,
 } from '../../plugin/contracts/changes.ts'
 import { ContractFile, knownPlugins } from '../../plugin/contracts/contract-file.ts'
+import { runProgram } from '../program.ts'
 
 const open = (plugin: string): ContractFile => new ContractFile(dshHome(), plugin)
 const print = (...lines: string[]): void => console.log(lines.join('\n').split('\n').map(printable).join('\n'))
@@ -111,3 +112,5 @@ export function register(program: Command): void {
     .description("mark findings as reviewed, by id or by their plugin's name")
     .action(clear)
 }
+
+export const start = (): void => runProgram(register)

@@ -4,6 +4,7 @@ import { profilesIn } from '../../evidence/profile.ts'
 import { printable, printableJson } from '../../evidence/text.ts'
 import { diagnose, type Diagnosis } from '../diagnosis.ts'
 import { checkProfileName } from '../install.ts'
+import { runProgram } from '../program.ts'
 
 function textOf({ profile, coverage, mode, lastRun, faults }: Diagnosis): string {
   const untried =
@@ -29,3 +30,5 @@ export function register(program: Command): void {
       if (profiles.some(({ coverage }) => coverage !== 'full')) process.exitCode = 1
     })
 }
+
+export const start = (): void => runProgram(register)

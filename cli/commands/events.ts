@@ -8,6 +8,7 @@ import { standingsOf } from '../../evidence/standing.ts'
 import { summarise } from '../../evidence/summary.ts'
 import { plural, printable, printableJson } from '../../evidence/text.ts'
 import { type Kind, KINDS } from '../../evidence/words.ts'
+import { runProgram } from '../program.ts'
 import { printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
 
 interface Options extends ReadingOptions {
@@ -49,3 +50,5 @@ export function register(program: Command): void {
       reportUnread(reader)
     })
 }
+
+export const start = (): void => runProgram(register)

@@ -5,6 +5,7 @@ import { findingText, publicFinding } from '../../evidence/render/journal.ts'
 import { tally } from '../../evidence/render/status.ts'
 import { printableJson } from '../../evidence/text.ts'
 import { type Rule, RULES } from '../../evidence/words.ts'
+import { runProgram } from '../program.ts'
 import { printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
 
 export function register(program: Command): void {
@@ -25,3 +26,5 @@ export function register(program: Command): void {
       reportUnread(reader)
     })
 }
+
+export const start = (): void => runProgram(register)

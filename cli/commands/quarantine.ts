@@ -4,6 +4,7 @@ import { Quarantine } from '../../evidence/quarantine.ts'
 import { printable, printableJson, shellWord } from '../../evidence/text.ts'
 import { UserError } from '../../evidence/words.ts'
 import { knownPlugins } from '../../plugin/contracts/contract-file.ts'
+import { runProgram } from '../program.ts'
 
 const print = (line: string): void => console.log(printable(line))
 
@@ -40,3 +41,5 @@ export function register(program: Command): void {
     .action(list)
   quarantine.command('lift <plugin>').description('let a plugin run again').action(lift)
 }
+
+export const start = (): void => runProgram(register)

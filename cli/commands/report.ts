@@ -1,9 +1,9 @@
 import type { Command } from 'commander'
 import { REPORT_FORMATS } from '../../evidence/report/formats.ts'
 import { DECISIONS } from '../../evidence/words.ts'
-import { loadWork } from '../load-work.ts'
+import { runProgram } from '../program.ts'
 import { timeParser, withFilterOptions } from '../reading.ts'
-import type { ReportOptions } from '../work/report.ts'
+import { writeReport } from '../write-report.ts'
 
 export function register(program: Command): void {
   withFilterOptions(program.command('report').description('write an audit report from the journal'))
@@ -25,5 +25,7 @@ export function register(program: Command): void {
         .createOption('--fail-on <decision>', 'the mildest open finding or tool decision that exits 1')
         .choices(DECISIONS.filter(decision => decision !== 'allow')),
     )
-    .action((options: ReportOptions) => loadWork<typeof import('../work/report.ts')>('report').report(options))
+    .action(writeReport)
 }
+
+export const start = (): void => runProgram(register)

@@ -6,6 +6,7 @@ import { invocationOf, ownCopyIn, profileDir } from '../../evidence/layout.ts'
 import { type Mode, MODES, UserError } from '../../evidence/words.ts'
 import { launch, nodeOptionsWith, preloadOf, thisCopy } from '../launch.ts'
 import { unfinishedMark } from '../profiles/places.ts'
+import { runProgram } from '../program.ts'
 
 /** The profile's own copy, so that the probe and the plugin are of one release. */
 function preloadFor(command: string[]): string {
@@ -50,3 +51,5 @@ export function register(program: Command): void {
       }),
     )
 }
+
+export const start = (): void => runProgram(register)
