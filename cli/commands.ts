@@ -17,4 +17,23 @@ import { register as scan } from './commands/scan.ts'
 import { register as trial } from './commands/trial.ts'
 import { runProgram } from './program.ts'
 
-export const start = (): void => runProgram(init, run, doctor, events, findings, calls, report, panel, contract, quarantine, scan, compare, trial, add, profile, check, mcp)
+export const start = (): void =>
+  runProgram(
+    init,
+    run,
+    doctor,
+    events,
+    findings,
+    calls,
+    report,
+    panel,
+    contract,
+    quarantine,
+    scan,
+    compare,
+    trial,
+    add,
+    profile,
+    check,
+    mcp,
+  )

@@ -1,7 +1,11 @@
 /** What the commands that read the journal share. */
 import { once } from 'node:events'
 import type { Command } from 'commander'
-import type { JournalReader } from '../evidence/journal/reader.ts'
+import { attempt } from '../evidence/disk.ts'
+import { stateDir } from '../evidence/home.ts'
+import { JournalReader } from '../evidence/journal/reader.ts'
+import type { Stream } from '../evidence/journal/records.ts'
+import { journalDir, segmentsOf } from '../evidence/journal/segments.ts'
 import { plural } from '../evidence/text.ts'
 import { UserError } from '../evidence/words.ts'
 
@@ -41,6 +45,21 @@ export function withReadingOptions(command: Command): Command {
   return withFilterOptions(command).addOption(
     command.createOption('--format <format>').choices(['text', 'jsonl']).default('text'),
   )
+}
+
+/**
+ * Nearly all of a long read's garbage is young, and V8 would go on doubling the room for it, to no gain. A short one is
+ * spared the flag, since V8 then refuses all cached code.
+ */
+export function keepHeapSmall(journals: readonly string[], streams: readonly Stream[]): void {
+  const isLong = (dir: string): boolean => streams.some(stream => attempt(() => segmentsOf(dir, stream).length > 1))
+  if (journals.some(isLong)) process.getBuiltinModule('node:v8').setFlagsFromString('--semi-space-growth-factor=1')
+}
+
+/** This user's journal, of which these streams will be read. */
+export function openJournal(...streams: Stream[]): JournalReader {
+  keepHeapSmall([journalDir(stateDir())], streams)
+  return new JournalReader(stateDir())
 }
 
 /** Prints in batches, no faster than the reader takes them, with `end` after each piece. Returns how many there were. */

@@ -1,13 +1,12 @@
 /** The work of `stakeout report`. */
 import { dirname, extname, resolve } from 'node:path'
-import { attempt, realPathOf } from '../evidence/disk.ts'
+import { realPathOf } from '../evidence/disk.ts'
 import { stateDir } from '../evidence/home.ts'
-import { segmentsOf } from '../evidence/journal/segments.ts'
 import { type Digest, renderReport, REPORT_FILES, REPORT_FORMATS } from '../evidence/report/index.ts'
-import type { ReportFilter, ReportFormat, Source } from '../evidence/report/index.ts'
+import type { ReportFilter, ReportFormat } from '../evidence/report/index.ts'
 import { findSource, localSource } from '../evidence/report/sources.ts'
 import { type Decision, rankOf, UserError } from '../evidence/words.ts'
-import { print, reportUnread } from './reading.ts'
+import { keepHeapSmall, print, reportUnread } from './reading.ts'
 import { savePieces } from './save-pieces.ts'
 
 interface ReportOptions extends ReportFilter {
@@ -22,15 +21,6 @@ const EXIT = { failed: 1, incomplete: 3 } as const
 const formatOfFile = (file: string): ReportFormat | undefined =>
   REPORT_FORMATS.find(format => extname(file).toLowerCase() === `.${REPORT_FILES[format].extension}`)
 
-/**
- * Nearly all of a long report's garbage is young, and V8 would go on doubling the room for it, to no gain. A short one
- * is spared the flag, since V8 then refuses all cached code.
- */
-function keepHeapSmall(sources: readonly Source[]): void {
-  const files = sources.flatMap(({ dir }) => attempt(() => segmentsOf(dir, 'events')) ?? [])
-  if (files.length > 1) process.getBuiltinModule('node:v8').setFlagsFromString('--semi-space-growth-factor=1')
-}
-
 function conclude({ worst, totals, sources }: Digest, failOn: Decision | undefined): void {
   reportUnread({ ...totals, failure: sources.find(({ failure }) => failure)?.failure })
   if (failOn === undefined) return
@@ -42,7 +32,10 @@ function conclude({ worst, totals, sources }: Digest, failOn: Decision | undefin
 
 export async function writeReport({ source, format, output, failOn, ...filter }: ReportOptions): Promise<void> {
   const sources = source?.map(findSource) ?? [localSource(stateDir())]
-  keepHeapSmall(sources)
+  keepHeapSmall(
+    sources.map(({ dir }) => dir),
+    ['events', 'findings'],
+  )
   const chosen = format ?? formatOfFile(output ?? '') ?? 'text'
   const screen = process.stdout.isTTY && process.stdout.hasColors() ? 'terminal' : 'pipe'
   const rendering = renderReport(sources, filter, chosen, output === undefined ? screen : 'file')

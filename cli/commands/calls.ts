@@ -1,11 +1,11 @@
 import type { Command } from 'commander'
-import { stateDir } from '../../evidence/home.ts'
-import { JournalReader } from '../../evidence/journal/reader.ts'
+import type { JournalReader } from '../../evidence/journal/reader.ts'
 import { decisionText } from '../../evidence/render/calls.ts'
+import { isoTime } from '../../evidence/render/iso-time.ts'
 import { printableJson } from '../../evidence/text.ts'
 import { type Decision, DECISIONS, rankOf } from '../../evidence/words.ts'
 import { runProgram } from '../program.ts'
-import { printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
+import { openJournal, printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
 
 interface Options extends ReadingOptions {
   session?: string
@@ -18,7 +18,7 @@ function* linesOf(reader: JournalReader, { plugin, since, session, decision, for
     if ((plugin ?? line.owner) !== line.owner) continue
     if (session !== undefined && session !== line.session && session !== line.parentSession) continue
     const { v: _version, type: _type, time, ...fields } = line
-    yield format === 'text' ? decisionText(line) : printableJson({ time: new Date(time).toISOString(), ...fields })
+    yield format === 'text' ? decisionText(line) : printableJson({ time: isoTime(time), ...fields })
   }
 }
 
@@ -29,7 +29,7 @@ export function register(program: Command): void {
       program.createOption('--decision <least>', 'only this and graver ones').choices(DECISIONS).default('allow'),
     )
     .action(async (options: Options) => {
-      const reader = new JournalReader(stateDir())
+      const reader = openJournal('calls')
       const count = await printLines(linesOf(reader, options))
       if (count === 0 && options.format === 'text') console.log('No tool calls.')
       reportUnread(reader)

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { stateDir } from '../../evidence/home.ts'
-import { JournalReader } from '../../evidence/journal/reader.ts'
+import type { JournalReader } from '../../evidence/journal/reader.ts'
 import { eventMembers } from '../../evidence/render/event-json.ts'
 import { eventText } from '../../evidence/render/journal.ts'
 import { summaryText } from '../../evidence/render/summary.ts'
@@ -9,7 +9,7 @@ import { summarise } from '../../evidence/summary.ts'
 import { plural, printable, printableJson } from '../../evidence/text.ts'
 import { type Kind, KINDS } from '../../evidence/words.ts'
 import { runProgram } from '../program.ts'
-import { printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
+import { openJournal, printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
 
 interface Options extends ReadingOptions {
   kind?: Kind
@@ -31,9 +31,8 @@ function* eventLines(reader: JournalReader, { kind, format, ...filter }: Options
 function summaryLines(reader: JournalReader, options: Options): string[] {
   const findings = reader.findings(options).filter(({ cleared }) => !cleared)
   const summaries = summarise(reader, findings, options)
-  const watched = [...reader.lines('runs')]
-    .flatMap(({ plugins }) => plugins)
-    .filter(({ name }) => summaries.some(({ plugin }) => plugin === name))
+  const names = new Set(summaries.map(({ plugin }) => plugin))
+  const watched = [...reader.lines('runs')].flatMap(({ plugins }) => plugins).filter(({ name }) => names.has(name))
   return standingsOf(stateDir(), watched, summaries).map(plugin =>
     options.format === 'jsonl' ? printableJson(plugin) : `${summaryText(plugin)}\n`,
   )
@@ -44,7 +43,7 @@ export function register(program: Command): void {
     .addOption(program.createOption('--kind <kind>', 'only this kind').choices(KINDS))
     .addOption(program.createOption('--summary', 'one account for each plugin').conflicts('kind'))
     .action(async (options: Options) => {
-      const reader = new JournalReader(stateDir())
+      const reader = openJournal('events', 'findings')
       const count = await printLines(options.summary ? summaryLines(reader, options) : eventLines(reader, options))
       if (count === 0 && options.format === 'text') console.log('No events.')
       reportUnread(reader)

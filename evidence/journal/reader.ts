@@ -113,8 +113,22 @@ export function mergeLine(merged: Map<string, Finding>, line: LineOf<'findings'>
     known.lastTime = Math.max(known.lastTime, line.time)
     if (line.type === 'finding' && (line.evidence.encoding || !known.evidence.encoding)) known.evidence = line.evidence
   } else if (line.type === 'finding') {
-    const { v: _version, type: _type, ...finding } = line
-    merged.set(line.id, { ...finding, lastTime: line.time, cleared: false })
+    // Spelled out, since a copy made by spreading takes several times the memory.
+    const { run, time, id, plugin, rule, decision, enforced, target, count, evidence } = line
+    merged.set(id, {
+      run,
+      time,
+      id,
+      plugin,
+      rule,
+      decision,
+      enforced,
+      target,
+      count,
+      evidence,
+      lastTime: time,
+      cleared: false,
+    })
   }
 }
 

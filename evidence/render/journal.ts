@@ -1,6 +1,7 @@
 /** Events and findings as lines for a terminal, and as objects for programs. */
 import type { EventLine, Finding } from '../journal/records.ts'
 import { printable } from '../text.ts'
+import { isoTime } from './iso-time.ts'
 
 const two = (value: number): string => String(value).padStart(2, '0')
 
@@ -9,13 +10,12 @@ export function localTime(time: number): string {
   return `${at.getFullYear()}-${two(at.getMonth() + 1)}-${two(at.getDate())} ${two(at.getHours())}:${two(at.getMinutes())}:${two(at.getSeconds())}`
 }
 
-const iso = (time: number): string => new Date(time).toISOString()
 const times = (count: number): string => (count > 1 ? ` ×${count}` : '')
 
 export type PublicFinding = Omit<Finding, 'time' | 'lastTime'> & { time: string; lastTime: string }
 
 export function publicFinding({ time, lastTime, ...finding }: Finding): PublicFinding {
-  return { time: iso(time), ...finding, lastTime: iso(lastTime) }
+  return { time: isoTime(time), ...finding, lastTime: isoTime(lastTime) }
 }
 
 export function eventText({ time, plugin, kind, op, target, port, count, flagged, blocked }: EventLine): string {

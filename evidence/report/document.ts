@@ -20,12 +20,13 @@ const EVIDENCE_LABELS: Record<string, string> = {
 }
 const MAX_ROWS = 50
 const MAX_TARGET = 160
+const FINDINGS_AT_ONCE = 50
 
 const when = (time: number): string => `${isoTime(time).slice(0, -5).replace('T', ' ')} UTC`
 const paragraph = (text: string): Block => ({ kind: 'paragraph', text })
 
-function firstRows(head: string[], rows: Cell[][]): Block[] {
-  const more = rows.length - MAX_ROWS
+function firstRows(head: string[], rows: Cell[][], total: number = rows.length): Block[] {
+  const more = total - MAX_ROWS
   return [
     ...table(head, rows.slice(0, MAX_ROWS)),
     ...(more > 0 ? [paragraph(`And ${plural(more, 'more row')}. The JSON and CSV reports hold every call.`)] : []),
@@ -124,11 +125,12 @@ function pluginBlocks({ plugin, did, shed, blindSpot, findings, ...standing }: D
 }
 
 function contactRows({ contacts, findings }: Digest): Cell[][] {
-  const about = groupBy(findings, ({ plugin, target }) => `${plugin}\n${target}`)
-  return contacts.map(({ plugin, host, calls }) => {
+  const about = groupBy(findings, ({ plugin }) => plugin)
+  return contacts.slice(0, MAX_ROWS).map(({ plugin, host, calls }) => {
     const rulings = about
-      .get(`${plugin}\n${host}`)
-      ?.map(({ rule, enforced }) => (enforced ? `${rule} (blocked)` : rule))
+      .get(plugin)
+      ?.filter(({ target }) => target === host)
+      .map(({ rule, enforced }) => (enforced ? `${rule} (blocked)` : rule))
     return [plugin, host, calls, [...new Set(rulings)].join(', ')]
   })
 }
@@ -141,35 +143,53 @@ function coverageRows(runs: readonly Run[]): Cell[][] {
   ])
 }
 
-export function reportDocument(digest: Digest): Block[] {
-  const { findings, rulings, plugins, runs, sources } = digest
-  const blocksOf = (cleared: boolean): Block[] =>
-    findings.filter(each => each.cleared === cleared).map(each => findingBlock(each, sources.length > 1))
-  return [
-    title(digest),
-    ...overview(digest),
-    ...section('Gaps in the record', gapsIn(digest).map(paragraph)),
-    ...section('Findings', blocksOf(false)),
-    ...section(
-      'Tool calls',
-      firstRows(
-        ['Outcome', 'Tool', 'Owner', 'Rule', 'Calls', 'Reason'],
-        rulings.map(each => [outcomeWord(each), each.tool, each.owner, each.rule, each.count, each.reason ?? '']),
-      ),
+function* blocksOf(digest: Digest): Generator<Block> {
+  const { findings, rulings, contacts, plugins, runs, sources } = digest
+  function* findingsUnder(heading: string, cleared: boolean): Generator<Block> {
+    const chosen = findings.filter(each => each.cleared === cleared)
+    if (chosen.length > 0) yield { kind: 'heading', text: heading }
+    for (const finding of chosen) yield findingBlock(finding, sources.length > 1)
+  }
+
+  yield title(digest)
+  yield* overview(digest)
+  yield* section('Gaps in the record', gapsIn(digest).map(paragraph))
+  yield* findingsUnder('Findings', false)
+  yield* section(
+    'Tool calls',
+    firstRows(
+      ['Outcome', 'Tool', 'Owner', 'Rule', 'Calls', 'Reason'],
+      rulings.map(each => [outcomeWord(each), each.tool, each.owner, each.rule, each.count, each.reason ?? '']),
     ),
-    ...section('Destinations', firstRows(['Plugin', 'Host', 'Calls', 'Findings'], contactRows(digest))),
-    ...section('Plugins', plugins.flatMap(pluginBlocks)),
-    ...section('Cleared findings', blocksOf(true)),
-    ...section('Coverage', [
-      ...table(['Source', 'Profile', 'Mode', 'Coverage', 'Runs'], coverageRows(runs)),
-      ...[...new Set(runs.flatMap(troublesOf))].map(trouble => paragraph(`Trouble: ${trouble}`)),
-    ]),
-    ...section(
-      'Sources',
-      table(
-        ['Source', 'Lines', 'Duplicates', 'Damaged', 'From a later release'],
-        sources.map(({ name, lines, duplicates, damaged, newer }) => [name, lines, duplicates, damaged, newer]),
-      ),
+  )
+  yield* section(
+    'Destinations',
+    firstRows(['Plugin', 'Host', 'Calls', 'Findings'], contactRows(digest), contacts.length),
+  )
+  yield* section('Plugins', plugins.flatMap(pluginBlocks))
+  yield* findingsUnder('Cleared findings', true)
+  yield* section('Coverage', [
+    ...table(['Source', 'Profile', 'Mode', 'Coverage', 'Runs'], coverageRows(runs)),
+    ...[...new Set(runs.flatMap(troublesOf))].map(trouble => paragraph(`Trouble: ${trouble}`)),
+  ])
+  yield* section(
+    'Sources',
+    table(
+      ['Source', 'Lines', 'Duplicates', 'Damaged', 'From a later release'],
+      sources.map(({ name, lines, duplicates, damaged, newer }) => [name, lines, duplicates, damaged, newer]),
     ),
-  ]
+  )
+}
+
+/** The document in parts that end after a finding, so that no more than one is in memory. */
+export function* reportDocument(digest: Digest): Generator<Block[]> {
+  let part: Block[] = []
+  for (const block of blocksOf(digest)) {
+    if (part.length >= FINDINGS_AT_ONCE && part.at(-1)?.kind === 'finding') {
+      yield part
+      part = []
+    }
+    part.push(block)
+  }
+  yield part
 }

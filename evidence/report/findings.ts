@@ -6,21 +6,16 @@ import { getOrCreate } from '../values.ts'
 import { rankOf } from '../words.ts'
 import type { MergedJournal } from './merged-journal.ts'
 import type { Selection } from './selection.ts'
-import type { Source } from './sources.ts'
 
 export interface ReportFinding extends Finding {
   /** The sources that hold it. */
-  sources: string[]
+  sources: readonly string[]
 }
 
-interface Occurrences {
-  count: number
-  time: number
-  run: string
-  sources: Set<string>
-  /** A review covers the runs that its own source holds: clearing a finding on one machine leaves another's open. */
-  runs: Map<string, { lastTime: number; reviewedAt: number }>
-}
+/** A review covers the runs that its own source holds: clearing a finding on one machine leaves another's open. */
+type Reviews = Map<string, { lastTime: number; reviewedAt: number }>
+
+type Occurrences = Pick<ReportFinding, 'count' | 'time' | 'lastTime' | 'run' | 'sources'>
 
 const byUrgency = (a: Finding, b: Finding): number =>
   Number(a.cleared) - Number(b.cleared) || rankOf(b.decision) - rankOf(a.decision) || b.lastTime - a.lastTime
@@ -31,33 +26,39 @@ export function findingsIn(journal: MergedJournal, selection: Selection): Report
   // A repeat in the period can belong to a finding whose own line lies before it.
   const outside = new Map<string, Finding>()
   const occurrences = new Map<string, Occurrences>()
-  const reviews = new Map<Source, Record<string, number>>()
+  const clearedIn = new Map(journal.sources.map(source => [source, readCleared(source.state)]))
+  const reviewed = new Set([...clearedIn.values()].flatMap(Object.keys))
+  const reviews = new Map<string, Reviews>()
 
   for (const { source, lines, copies } of journal.batches('findings')) {
-    const cleared = getOrCreate(reviews, source, () => readCleared(source.state))
+    const cleared = clearedIn.get(source) ?? {}
+    const sources = [source.name]
     for (const [index, line] of [...lines, ...copies].entries()) {
+      if (line.type === 'finding' && !selection.hasPlugin(line.plugin)) continue
       const { id, time, run, count } = line
       const selected = selection.spans(line)
       mergeLine(selected ? inside : outside, line)
       if (!selected) continue
-      const seen = getOrCreate(occurrences, id, () => ({ count: 0, time, run, sources: new Set(), runs: new Map() }))
+      const seen = getOrCreate(occurrences, id, () => ({ count: 0, time, lastTime: time, run, sources }))
       if (index < lines.length) seen.count += count
       if (time < seen.time) Object.assign(seen, { time, run })
-      seen.sources.add(source.name)
-      const ofRun = getOrCreate(seen.runs, run, () => ({ lastTime: 0, reviewedAt: -1 }))
+      seen.lastTime = Math.max(seen.lastTime, time)
+      if (!seen.sources.includes(source.name)) seen.sources = [...seen.sources, source.name]
+      if (!reviewed.has(id)) continue
+      const runs = getOrCreate(reviews, id, (): Reviews => new Map())
+      const ofRun = getOrCreate(runs, run, () => ({ lastTime: 0, reviewedAt: -1 }))
       ofRun.lastTime = Math.max(ofRun.lastTime, time)
       if (Object.hasOwn(cleared, id)) ofRun.reviewedAt = Math.max(ofRun.reviewedAt, cleared[id] ?? 0)
     }
   }
 
-  return [...occurrences]
-    .flatMap(([id, { sources, runs, ...counted }]): ReportFinding[] => {
-      const finding = inside.get(id) ?? outside.get(id)
-      if (!finding || !selection.hasPlugin(finding.plugin)) return []
-      const all = [...runs.values()]
-      const lastTime = all.reduce((latest, each) => Math.max(latest, each.lastTime), 0)
-      const cleared = all.every(each => each.reviewedAt >= each.lastTime)
-      return [{ ...finding, ...counted, lastTime, cleared, sources: [...sources] }]
-    })
-    .sort(byUrgency)
+  const findings: ReportFinding[] = []
+  for (const [id, counted] of occurrences) {
+    const finding = inside.get(id) ?? outside.get(id)
+    if (!finding) continue
+    const runs = reviews.get(id)
+    finding.cleared = runs !== undefined && [...runs.values()].every(each => each.reviewedAt >= each.lastTime)
+    findings.push(Object.assign(finding, counted))
+  }
+  return findings.sort(byUrgency)
 }

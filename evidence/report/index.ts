@@ -1,11 +1,9 @@
 /** Audit reports: from state folders, a filter and a format to pieces of text. */
-import { asHtml, asMarkdown, asTerminalText } from '../render/scan-formats.ts'
-import { printableJson } from '../text.ts'
 import { asCsv } from './csv.ts'
-import { reportDocument } from './document.ts'
 import type { ReportFormat } from './formats.ts'
 import { asJson } from './json.ts'
-import { reportSarif } from './sarif.ts'
+import { htmlPieces, markdownPieces, textPieces } from './pages.ts'
+import { sarifPieces } from './sarif.ts'
 import type { ReportFilter } from './selection.ts'
 import { type Source, localSource } from './sources.ts'
 import { type Digest, type Pieces, Survey } from './survey.ts'
@@ -16,9 +14,9 @@ export type { Digest, ReportFilter, Source }
 /** Where the text goes: a `terminal` gets colour, and a CSV `file` the mark that spreadsheets look for. */
 export type Medium = 'file' | 'pipe' | 'terminal'
 
-function* fromDigest(survey: Survey, write: (digest: Digest) => string): Pieces {
+function* fromDigest(survey: Survey, write: (digest: Digest) => Iterable<string>): Pieces {
   const digest = yield* survey.finish()
-  yield write(digest)
+  yield* write(digest)
   return digest
 }
 
@@ -41,16 +39,16 @@ export function renderReport(
   )
   switch (format) {
     case 'text':
-      return fromDigest(survey, digest => asTerminalText(reportDocument(digest), medium === 'terminal'))
+      return fromDigest(survey, digest => textPieces(digest, medium === 'terminal'))
     case 'markdown':
-      return fromDigest(survey, digest => asMarkdown(reportDocument(digest)))
+      return fromDigest(survey, markdownPieces)
     case 'html':
-      return fromDigest(survey, digest => asHtml(reportDocument(digest), 'stakeout report'))
+      return fromDigest(survey, htmlPieces)
     case 'json':
       return asJson(survey)
     case 'csv':
       return asCsv(survey, medium === 'file')
     case 'sarif':
-      return fromDigest(survey, digest => `${printableJson(reportSarif(digest))}\n`)
+      return fromDigest(survey, sarifPieces)
   }
 }

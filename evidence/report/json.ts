@@ -42,8 +42,9 @@ export function* asJson(survey: Survey): Pieces {
     version: REPORT_VERSION,
     tool: { name: manifest.name, version: manifest.version },
     filter: { ...filter, since: maybeIso(filter.since), until: maybeIso(filter.until) },
-    findings: findings.map(publicFinding),
-  })},\n`
+  })},\n"findings":[`
+  for (const [at, finding] of findings.entries()) yield `${at > 0 ? ',' : ''}\n${printableJson(publicFinding(finding))}`
+  yield '],\n'
   yield* list('decisions', survey.decisions, decisionMembers)
   yield* list('events', survey.events, eventMembers)
   const digest = yield* survey.finish()

@@ -23,9 +23,11 @@ export interface SourceCounts {
 
 /** Reads several journals as one, and counts what it meets. Each stream is meant to be read once. */
 export class MergedJournal {
+  readonly sources: readonly Source[]
   readonly #parts: { source: Source; reader: JournalReader; lines: number; duplicates: number }[]
 
   constructor(sources: readonly Source[]) {
+    this.sources = sources
     this.#parts = sources.map(source => ({
       source,
       reader: new JournalReader(source.state, source.dir),

@@ -1,8 +1,9 @@
 /** A report as SARIF 2.1.0: a result for each finding, and for each kind of tool call that was not simply allowed. */
-import type { Location, Log, Result } from 'sarif'
+import type { Location, Result } from 'sarif'
 import manifest from '../../package.json' with { type: 'json' }
 import { publicFinding, verdictWord } from '../render/journal.ts'
 import { locationOf, message, type RuleFacts, sarifLog, sarifRun } from '../render/sarif.ts'
+import { printableJson } from '../text.ts'
 import { groupBy } from '../values.ts'
 import type { Decision, Rule } from '../words.ts'
 import type { ReportFinding } from './findings.ts'
@@ -36,6 +37,9 @@ const BASES = {
   PLUGIN: { description: message("The folder of the plugin that the result's logical location names.") },
   PROFILE: { description: message("The DSH profile's folder.") },
 }
+
+/** Closes the results, the run, the runs and the log. */
+const END = ']}]}'
 
 const withSlashes = (path: string): string => path.replaceAll('\\', '/')
 
@@ -93,7 +97,8 @@ function ruleFacts(rule: string): RuleFacts {
   }
 }
 
-export function reportSarif(digest: Digest): Log {
+/** The log with no results, and then each of them in its list, which comes last. */
+export function* sarifPieces(digest: Digest): Generator<string> {
   const { findings, rulings, runs, totals, sources } = digest
   const watched = groupBy(
     runs.flatMap(({ plugins }) => plugins),
@@ -102,16 +107,20 @@ export function reportSarif(digest: Digest): Log {
   const folders = new Map(
     [...watched].map(([name, copies]) => [name, [...new Set(copies.map(({ dir }) => `${withSlashes(dir)}/`))]]),
   )
-  const run = sarifRun({
+  const rules = new Set([...findings, ...rulings].map(({ rule }) => rule))
+  const { results: _rules, ...run } = sarifRun({
     category: 'report',
     version: manifest.version,
-    results: [
-      ...findings.map(each => findingResult(each, folders.get(each.plugin) ?? [])),
-      ...rulings.map(rulingResult),
-    ],
+    results: [...rules].map(ruleId => ({ ruleId, message: {} })),
     ruleFacts,
     successful: sources.every(({ failure }) => failure === undefined),
     troubles: gapsIn(digest),
   })
-  return sarifLog([{ ...run, originalUriBaseIds: BASES, properties: { totals, sources } }])
+  const log = sarifLog([{ ...run, originalUriBaseIds: BASES, properties: { totals, sources }, results: [] }])
+  yield printableJson(log).slice(0, -END.length)
+  let count = 0
+  const item = (result: Result): string => (count++ > 0 ? ',' : '') + printableJson(result)
+  for (const finding of findings) yield item(findingResult(finding, folders.get(finding.plugin) ?? []))
+  for (const ruled of rulings) yield item(rulingResult(ruled))
+  yield `${END}\n`
 }

@@ -57,7 +57,6 @@ export class Survey {
   /** Each of these can be gone through once. */
   readonly decisions: Generator<Batch<DecisionLine>>
   readonly events: Generator<Batch<EventLine>>
-  readonly #sources: readonly Source[]
   readonly #journal: MergedJournal
   readonly #selection: Selection
   readonly #summariser = new Summariser()
@@ -71,7 +70,6 @@ export class Survey {
   constructor(sources: readonly Source[], filter: ReportFilter) {
     const { since, until, plugin, session } = filter
     this.filter = { since, until, plugin: plugin && redact(plugin), session: session && redact(session) }
-    this.#sources = sources
     this.#selection = selectionOf(sources, filter)
     this.#journal = new MergedJournal(sources)
     this.findings = findingsIn(this.#journal, this.#selection)
@@ -137,7 +135,7 @@ export class Survey {
   /** A standing draws on what is installed, so only this machine's own journal gives one. */
   #plugins(findings: readonly ReportFinding[], runs: readonly Run[]): Digest['plugins'] {
     const summaries = this.#summariser.finish(findings)
-    const [source, ...others] = this.#sources
+    const [source, ...others] = this.#journal.sources
     if (!source?.isLocal || others.length > 0) return summaries
     const installed = runs.flatMap(({ plugins }) => plugins).filter(({ name }) => this.#selection.hasPlugin(name))
     return standingsOf(source.state, installed, summaries)

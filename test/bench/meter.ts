@@ -1,4 +1,4 @@
-// Runs commands in turns with a bare program, and prints their time and memory.
+// Times commands, in turns with a bare program, and requests.
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
@@ -37,4 +37,16 @@ export async function compare(title, user, setups, rounds, bare = '', args = [])
       middle(name, 'memory', 0),
     ]),
   )
+}
+
+export async function timed(work) {
+  const start = performance.now()
+  await work()
+  return performance.now() - start
+}
+
+export async function typical(work, rounds = 21) {
+  const samples = []
+  for (let round = 0; round < rounds; round++) samples.push(await timed(() => work(round)))
+  return median(samples)
 }

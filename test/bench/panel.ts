@@ -4,9 +4,9 @@ import { flood } from '../panel/journal.ts'
 import { closeBrowser, viewOf } from '../support/browser.ts'
 import { openDsh, openPanel, send, Web } from '../support/web.ts'
 import { median, printTable } from './measure.ts'
+import { timed, typical } from './meter.ts'
 
 const EVENTS = 1_000_000
-const ROUNDS = 21
 
 /** Tells the longest that the host's event loop was held since it was last asked, its CPU time, and its memory. */
 const GAUGE = `import { monitorEventLoopDelay } from 'node:perf_hooks'
@@ -33,18 +33,6 @@ const framesWhileScrolling = (page, step) =>
     }
     return gaps
   })()`)
-
-async function timed(work) {
-  const start = performance.now()
-  await work()
-  return performance.now() - start
-}
-
-async function typical(work) {
-  const samples = []
-  for (let round = 0; round < ROUNDS; round++) samples.push(await timed(() => work(round)))
-  return median(samples)
-}
 
 export async function benchPanel() {
   const dsh = await new Web().init()
