@@ -38,7 +38,8 @@ export class JournalReader {
     this.#dir = dir
   }
 
-  #orNothing<T>(read: () => T): T | undefined {
+  /** What `read` gives, or `undefined` where it fails, which is then the `failure`. */
+  orNothing<T>(read: () => T): T | undefined {
     try {
       return read()
     } catch (error) {
@@ -50,9 +51,9 @@ export class JournalReader {
 
   /** The text of a stream's lines, oldest first, a chunk's at a time. */
   *texts(stream: Stream, segments = Infinity): Generator<string[]> {
-    for (const path of this.#orNothing(() => segmentsOf(this.#dir, stream).slice(-segments)) ?? []) {
+    for (const path of this.orNothing(() => segmentsOf(this.#dir, stream).slice(-segments)) ?? []) {
       const file = new LineFile(path)
-      for (let texts; (texts = this.#orNothing(() => file.next()));) yield texts
+      for (let texts; (texts = this.orNothing(() => file.next()));) yield texts
       yield [file.rest]
     }
   }

@@ -17,7 +17,7 @@ export function activityOf(
 ): Activity {
   let [first, last] = [Infinity, -Infinity]
   if (lastMs === undefined) {
-    index.each({}, time => {
+    index.each(time => {
       if (time < first) first = time
       if (time > last) last = time
     })
@@ -31,7 +31,7 @@ export function activityOf(
   const start = Math.floor((first - zone) / step) * step + zone
   const bucketOf = (time: number): number => Math.floor((time - start) / step)
   const buckets = Array.from({ length: bucketOf(last) + 1 }, () => ({ calls: 0, flagged: 0, blocked: 0 }))
-  index.each({}, (time, count, mark) => {
+  index.each((time, count, mark) => {
     const bucket = time >= start && buckets[bucketOf(time)]
     if (!bucket) return
     bucket.calls += count

@@ -10,6 +10,7 @@ import { Quarantine } from '../../../evidence/quarantine.ts'
 import { troublesOf } from '../../../evidence/render/status.ts'
 import { standingsOf } from '../../../evidence/standing.ts'
 import { validate } from '../../../evidence/validate.ts'
+import { groupBy } from '../../../evidence/values.ts'
 import { isGrave, PACKAGE_NAME, UserError } from '../../../evidence/words.ts'
 import { allowanceIn } from '../../contracts/allowance.ts'
 import { heldVerdicts } from '../../contracts/changes.ts'
@@ -63,25 +64,26 @@ export class Desk {
       if (!Object.hasOwn(REQUESTS, endpoint)) throw new UserError('no such request')
       const request = validate(REQUESTS[endpoint as Endpoint] as z.ZodMiniType, payload, endpoint)
       const value = await this.#handlers[endpoint as Endpoint](request as never, circumstances)
-      // A report is redacted field by field as it is made. Another pass over its whole text would break its syntax.
-      return { ok: true, value: endpoint === 'report' ? value : this.#redactor.clean(value) }
+      // These are redacted field by field as they are made. Another such pass over their text would break its syntax.
+      const isFormatted = endpoint === 'report' || endpoint === 'cassette'
+      return { ok: true, value: isFormatted ? this.#redactor.mask(value) : this.#redactor.clean(value) }
     } catch (error) {
       return this.#redactor.clean(refusal(error))
     }
   }
 
   readonly #handlers: Handlers = {
-    badge: (_request, circumstances) => {
-      const open = this.#open(circumstances)
-      const verdicts = heldVerdicts(this.#state, circumstances.live?.status.plugins ?? [])
-      const ids = [...verdicts, ...open.toSorted((a, b) => b.lastTime - a.lastTime).map(({ id }) => id)]
+    badge: (_request, { live }) => {
+      const { open, latest } = this.#findings.current(live?.findings)
+      const verdicts = heldVerdicts(this.#state, live?.status.plugins ?? [])
+      const ids = verdicts.concat(latest)
       const grave = verdicts.length > 0 || open.some(({ decision }) => isGrave(decision))
       return { open: ids.length, grave, latest: ids.slice(0, MOST_BADGE_IDS) }
     },
     overview: (_request, circumstances) => this.#overview(circumstances),
-    activity: request => activityOf(this.#history().events, this.#findings.all(), request),
+    activity: request => activityOf(this.#history().events, this.#findings.current().all, request),
     findings: ({ plugin, reviewed, offset, limit }, { live }) => {
-      const all = this.#findings.all(live?.findings)
+      const { all } = this.#findings.current(live?.findings)
       const chosen = all.filter(each => each.cleared === reviewed && (plugin ?? each.plugin) === each.plugin)
       const findings = chosen.slice(offset, offset + limit).map(each => ({ ...each, acceptable: !!allowanceIn(each) }))
       return { total: chosen.length, findings }
@@ -90,7 +92,7 @@ export class Desk {
     decisions: request => this.#history().decisions.slice(request) as Answers['decisions'],
     cassettes: () => cassettesOf(this.#history().cassettes),
     cassette: request => cassetteOf(this.#history().cassettes, request),
-    report: request => reportOf(this.#state, request, this.#redactor.vault()),
+    report: request => reportOf(this.#state, request),
     plan: (action, circumstances) => this.#plan(action, circumstances).plan,
     act: ({ action, digest }, circumstances) => {
       const { plan, apply } = this.#plan(action, circumstances)
@@ -109,33 +111,35 @@ export class Desk {
     return this.#kept
   }
 
-  #open({ live }: Circumstances): Finding[] {
-    return this.#findings.all(live?.findings).filter(({ cleared }) => !cleared)
-  }
-
-  /** Where two profiles hold a plugin, this host's copy stands for it. */
-  #plugins({ live }: Circumstances): Package[] {
+  /** By name, a plugin's copy in each profile that holds it. This host's comes first, and stands for it. */
+  #copies({ live }: Circumstances): Map<string, Package[]> {
     const all = [...(live?.status.plugins ?? []), ...knownPlugins(this.#home)]
-    return all.filter(({ name }, at) => name !== PACKAGE_NAME && all.findIndex(other => other.name === name) === at)
+    const distinct = new Map(all.map(copy => [`${copy.name}\0${copy.dir}`, copy]))
+    const copies = groupBy(distinct.values(), ({ name }) => name)
+    copies.delete(PACKAGE_NAME)
+    return copies
   }
 
   #plan(action: Action, circumstances: Circumstances): { plan: Plan; apply: () => void } {
-    const facts = { home: this.#home, plugins: this.#plugins(circumstances), open: this.#open(circumstances) }
-    const { needsProof, commands, contract, apply } = changeFor(action, facts)
+    const { open } = this.#findings.current(circumstances.live?.findings)
+    const facts = { home: this.#home, copies: this.#copies(circumstances), open }
+    const { needsProof, commands, contract, ids, apply } = changeFor(action, facts)
     const shown = { commands, contract: contract && library('yaml').stringify(this.#redactor.clean(contract)) }
-    const digest = createHash('sha256').update(JSON.stringify(shown)).digest('hex').slice(0, 16)
+    const digest = createHash('sha256')
+      .update(JSON.stringify([shown, ids]))
+      .digest('hex')
+      .slice(0, 16)
     return { plan: { ...shown, needsProof, digest }, apply }
   }
 
   #overview(circumstances: Circumstances): Overview {
     const { live } = circumstances
     const history = this.#history()
-    const all = this.#findings.all(live?.findings)
-    const open = all.filter(({ cleared }) => !cleared)
+    const { all, open } = this.#findings.current(live?.findings)
     const last = live ? undefined : [...new JournalReader(this.#state).lines('runs')].at(-1)
     const status = live?.status ?? last
     const summaries = history.summaries(open)
-    const known = this.#plugins(circumstances)
+    const known = [...this.#copies(circumstances).values()].flatMap(copies => copies.slice(0, 1))
     const shown = new Set([
       ...(live?.status.plugins ?? known).map(({ name }) => name),
       ...summaries.map(({ plugin }) => plugin),

@@ -18,14 +18,21 @@ const emptyFlow = (plugin: string, host: string): Flow => ({
 const gravityOf = ({ secrets, blocked, flagged }: Flow): number =>
   (secrets.length > 0 ? 4 : 0) + (blocked ? 2 : 0) + (flagged ? 1 : 0)
 
+const byWeight = (a: Flow, b: Flow): number => gravityOf(b) - gravityOf(a) || b.calls - a.calls
+
+type ByPluginAndHost = Map<string, Map<string, Flow>>
+
+const hostsOf = (flows: ByPluginAndHost, plugin: string): Map<string, Flow> =>
+  getOrCreate(flows, plugin, () => new Map())
+
 /** Which plugin contacted which host. */
 export class Flows {
-  readonly #plugins = new Map<string, Map<string, Flow>>()
+  readonly #plugins: ByPluginAndHost = new Map()
 
   add(line: LineOf<'events'>): void {
     if (line.type !== 'event' || line.kind !== 'net.send') return
     const { plugin, target, count, flagged = false, blocked = false } = line
-    const hosts = getOrCreate(this.#plugins, plugin, () => new Map<string, Flow>())
+    const hosts = hostsOf(this.#plugins, plugin)
     if (!hosts.has(target) && hosts.size >= (flagged || blocked ? 2 : 1) * MOST_KEPT) return
     const flow = getOrCreate(hosts, target, () => emptyFlow(plugin, target))
     flow.calls += count
@@ -35,20 +42,30 @@ export class Flows {
 
   /** The gravest, then the busiest. A secret shows only once its connection is recorded, so findings mark the flows. */
   top(findings: readonly Finding[]): Pick<Overview, 'flows' | 'moreFlows'> {
-    const keyOf = (plugin: string, host: string): string => `${plugin}\0${host}`
-    const all = new Map<string, Flow>()
-    for (const hosts of this.#plugins.values())
-      for (const flow of hosts.values()) all.set(keyOf(flow.plugin, flow.host), { ...flow })
+    const marked: ByPluginAndHost = new Map()
     for (const { plugin, rule, target, enforced, evidence } of findings) {
       const secret = rule === 'credentials+subprocess' ? undefined : evidence.secret
-      const key = keyOf(plugin, target)
-      const flow = secret ? getOrCreate(all, key, () => emptyFlow(plugin, target)) : all.get(key)
-      if (!flow) continue
+      const seen = this.#plugins.get(plugin)?.get(target)
+      if (!seen && !secret) continue
+      const flow = getOrCreate(hostsOf(marked, plugin), target, () => ({ ...(seen ?? emptyFlow(plugin, target)) }))
       flow.flagged = true
       flow.blocked ||= enforced
       if (secret && !flow.secrets.includes(secret)) flow.secrets = [...flow.secrets, secret]
     }
-    const flows = [...all.values()].sort((a, b) => gravityOf(b) - gravityOf(a) || b.calls - a.calls)
-    return { flows: flows.slice(0, MOST_SHOWN), moreFlows: Math.max(0, flows.length - MOST_SHOWN) }
+
+    const flows: Flow[] = []
+    let count = 0
+    // Sorting them all would take most of an overview's time.
+    function rank(flow: Flow): void {
+      count++
+      const last = flows[MOST_SHOWN - 1]
+      if (last && byWeight(last, flow) <= 0) return
+      flows.push(flow)
+      flows.sort(byWeight).splice(MOST_SHOWN)
+    }
+    for (const hosts of marked.values()) for (const flow of hosts.values()) rank(flow)
+    for (const [plugin, hosts] of this.#plugins)
+      for (const flow of hosts.values()) if (!marked.get(plugin)?.has(flow.host)) rank(flow)
+    return { flows, moreFlows: count - flows.length }
   }
 }

@@ -30,9 +30,10 @@ const placeOf = ({ level, quarantined }: PluginView): number => (quarantined ? 1
 export function pluginViews(state: string, standings: Standing[], known: readonly Package[]): PluginView[] {
   const store = new ContractStore(state)
   const quarantine = new Quarantine(state).list()
+  const dirs = new Map(known.map(({ name, dir }) => [name, dir]))
   const views = standings.map((standing): PluginView => {
     const { plugin, level, why, contract, shed, blindSpot, scan, declares, did, findings } = standing
-    const { value, problem } = store.load(plugin)
+    const { value, problem } = store.load(plugin, false)
     const terms = joinTerms(value, declares)
     const capabilities = CAPABILITIES.map((capability): CapabilityRow => ({
       capability,
@@ -41,7 +42,7 @@ export function pluginViews(state: string, standings: Standing[], known: readonl
       did: doingOf(standing, capability),
       watched: LIMITED.includes(capability),
     }))
-    const dir = known.find(({ name }) => name === plugin)?.dir
+    const dir = dirs.get(plugin)
     const version = scan?.version ?? (dir && readManifest(dir)?.version)
     const accused = new Set(findings.flatMap(({ target, evidence }) => [target, evidence.secret]))
     const [worst] = findings

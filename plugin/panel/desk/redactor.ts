@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache'
 import { readText, stampOf } from '../../../evidence/disk.ts'
 import { environmentVault } from '../../../evidence/secrets/environment.ts'
 import { harvestFile } from '../../../evidence/secrets/harvest.ts'
-import { redact } from '../../../evidence/secrets/redact.ts'
+import { redact, REDACTED } from '../../../evidence/secrets/redact.ts'
 import type { Vault } from '../../../evidence/secrets/vault.ts'
 import { getOrCreate, mapTexts } from '../../../evidence/values.ts'
 
@@ -21,7 +21,7 @@ export class Redactor {
     this.#files = FILES.map(name => join(home, name))
   }
 
-  vault(): Vault {
+  #current(): Vault {
     const stamp = this.#files.map(stampOf).join()
     if (stamp === this.#stamp) return this.#vault
     this.#stamp = stamp
@@ -31,9 +31,15 @@ export class Redactor {
     return this.#vault
   }
 
+  /** A copy without the values of known secrets. */
+  mask<T>(value: T): T {
+    const vault = this.#current()
+    return mapTexts(value, text => vault.mask(text, REDACTED))
+  }
+
   /** A copy in which every string is redacted. */
   clean<T>(value: T): T {
-    const vault = this.vault()
+    const vault = this.#current()
     return mapTexts(value, text => getOrCreate<string, string>(this.#cleaned, text, () => redact(text, vault)))
   }
 }

@@ -1,14 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { REPORT_FILES, renderReport } from '../../../evidence/report/index.ts'
-import { REDACTED } from '../../../evidence/secrets/redact.ts'
-import type { Vault } from '../../../evidence/secrets/vault.ts'
 import type { Answers } from '../answers.ts'
 import type { Request } from '../requests.ts'
 
 /** DSH holds an answer whole while it passes it on. */
 const MOST_CHARACTERS = 8_000_000
 
-export async function reportOf(state: string, request: Request<'report'>, vault: Vault): Promise<Answers['report']> {
+export async function reportOf(state: string, request: Request<'report'>): Promise<Answers['report']> {
   const { format, plugin, lastMs } = request
   const since = lastMs === undefined ? undefined : Math.max(0, Date.now() - lastMs)
   let text = ''
@@ -17,5 +15,5 @@ export async function reportOf(state: string, request: Request<'report'>, vault:
     await nextTurn()
   }
   const name = `stakeout-${new Date().toISOString().slice(0, 10)}.${REPORT_FILES[format].extension}`
-  return { name, text: vault.mask(text, REDACTED) }
+  return { name, text }
 }

@@ -4,8 +4,7 @@ import { attempt, disk, withFile } from '../../../evidence/disk.ts'
 import { JournalReader } from '../../../evidence/journal/reader.ts'
 import type { LineOf, Stream } from '../../../evidence/journal/records.ts'
 import { journalDir, segmentsOf } from '../../../evidence/journal/segments.ts'
-import { dig, getOrCreate } from '../../../evidence/values.ts'
-import { messageOf } from '../../../evidence/words.ts'
+import { getOrCreate } from '../../../evidence/values.ts'
 import type { Rows } from '../answers.ts'
 import type { Filter, Slice } from '../requests.ts'
 import { Block, type Row } from './block.ts'
@@ -67,21 +66,12 @@ export class StreamIndex<S extends Stream> {
     return sum('size') === 0 ? 1 : sum('seen') / sum('size')
   }
 
-  #orNothing<T>(read: () => T): T | undefined {
-    try {
-      return read()
-    } catch (error) {
-      if (dig(error, 'code') !== 'ENOENT') this.reader.failure = messageOf(error)
-      return undefined
-    }
-  }
-
   /** Notes what was appended, begun and removed. */
   look(): void {
     const before = this.#segments
-    const paths = this.#orNothing(() => segmentsOf(this.#dir, this.#stream)) ?? []
+    const paths = this.reader.orNothing(() => segmentsOf(this.#dir, this.#stream)) ?? []
     this.#segments = paths.reverse().flatMap(path => {
-      const stats = this.#orNothing(() => disk.statSync(path))
+      const stats = this.reader.orNothing(() => disk.statSync(path))
       if (!stats?.isFile()) return []
       const { size } = stats
       const identity = `${path} ${stats.ino} ${stats.birthtimeMs}`
@@ -105,7 +95,7 @@ export class StreamIndex<S extends Stream> {
   #readBlock(segment: Segment): void {
     const { path, indexed, size } = segment
     const length = Math.min(BLOCK_BYTES, size - indexed)
-    const bytes = this.#orNothing(() => readAt(path, indexed, length)) ?? Buffer.alloc(0)
+    const bytes = this.reader.orNothing(() => readAt(path, indexed, length)) ?? Buffer.alloc(0)
     const rows: Row[] = []
     let start = 0
     for (let end; (end = bytes.indexOf(LINE_BREAK, start)) >= 0; start = end + 1) {
@@ -159,8 +149,8 @@ export class StreamIndex<S extends Stream> {
     return answer
   }
 
-  each(filter: Filter, visit: (time: number, count: number, mark: Series['mark']) => void): void {
-    for (const { block, rows } of this.#select(filter))
+  each(visit: (time: number, count: number, mark: Series['mark']) => void): void {
+    for (const { block, rows } of this.#select({}))
       for (const row of rows)
         visit(block.times[row] as number, block.counts[row] as number, this.#series[block.series[row] as number]?.mark)
   }

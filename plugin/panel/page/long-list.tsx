@@ -7,7 +7,10 @@ import { Button, Empty, Failure } from './parts.tsx'
 import { useAnswer, useWording } from './session.ts'
 
 const ROW_PX = 32
-/** Browsers cap an element's height, some at 17 million pixels. A longer list scrolls more than a row for each 32. */
+/** In a list that is narrower than this, a row takes two lines. */
+const NARROW_PX = 520
+const TALL_ROW_PX = 52
+/** Browsers cap an element's height, some at 17 million pixels. A longer list scrolls more than a row for each row's height. */
 const MOST_PX = 8_000_000
 const FETCHED = 200
 const FETCH_STEP = 50
@@ -33,7 +36,7 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
   const say = useWording()
   const id = useId()
   const scroller = useRef<HTMLDivElement>(null)
-  const [height, setHeight] = useState(0)
+  const [{ width, height }, setSize] = useState({ width: Infinity, height: 0 })
   const [scrolled, setScrolled] = useState(0)
   const [total, setTotal] = useState(0)
   const [chosen, setChosen] = useState<number>()
@@ -42,9 +45,11 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
   /** Set while the person looks at something, so that new rows do not move it. */
   const [upTo, setUpTo] = useState<number>()
 
-  const inView = height / ROW_PX
+  const isNarrow = width < NARROW_PX
+  const rowPx = isNarrow ? TALL_ROW_PX : ROW_PX
+  const inView = height / rowPx
   const lastTop = Math.max(0, total - inView)
-  const range = Math.max(1, Math.min(total * ROW_PX, MOST_PX) - height)
+  const range = Math.max(1, Math.min(total * rowPx, MOST_PX) - height)
   /** The row at the top, with its fraction. The browser rounds the end of the range. */
   const top = scrolled > range - 1 ? lastTop : (Math.max(0, scrolled) / range) * lastTop
 
@@ -63,7 +68,7 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
   const asked = JSON.stringify(filter)
   useLayoutEffect(resume, [asked])
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setHeight(entry?.contentRect.height ?? 0))
+    const observer = new ResizeObserver(([entry]) => entry && setSize(entry.contentRect))
     observer.observe(scroller.current as Element)
     return () => observer.disconnect()
   }, [])
@@ -99,7 +104,7 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
   const picked = chosen === undefined ? undefined : lineAt(chosen)
   if (picked && picked !== detailed) setDetailed(picked)
   return (
-    <div className="so-list" data-of={endpoint}>
+    <div className="so-list" data-of={endpoint} data-narrow={isNarrow}>
       <div className="so-row so-list-state">
         <strong>{count(total)}</strong>
         <span className="so-live" data-tone={upTo === undefined ? 'fine' : 'plain'}>
@@ -128,9 +133,9 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
         onScroll={({ currentTarget }) => onScroll(currentTarget.scrollTop)}
         onKeyDown={onKeyDown}
       >
-        <div style={{ height: Math.min(total * ROW_PX, MOST_PX) }}>
+        <div style={{ height: Math.min(total * rowPx, MOST_PX) }}>
           <div className="so-window" style={{ height }}>
-            <div style={{ marginTop: (first - top) * ROW_PX }} />
+            <div style={{ marginTop: (first - top) * rowPx }} />
             {rows.map(row => {
               const line = lineAt(row)
               return (
@@ -138,6 +143,7 @@ export function LongList<E extends Listed>(props: LongListProps<E>): ReactElemen
                   key={row}
                   id={`${id}-${row}`}
                   className="so-line"
+                  style={{ height: rowPx }}
                   role="option"
                   aria-selected={row === chosen}
                   aria-posinset={row + 1}

@@ -151,14 +151,19 @@ interface PagerProps {
 
 export function Pager({ offset, size, total, onChange }: PagerProps): ReactElement | null {
   const say = useWording()
+  const row = useRef<HTMLDivElement>(null)
   if (offset === 0 && total <= size) return null
+  function turn(to: number): void {
+    row.current?.closest('.so-view')?.scrollTo(0, 0)
+    onChange(to)
+  }
   return (
-    <div className="so-row so-pager">
-      <Button disabled={offset === 0} onClick={() => onChange(offset - size)}>
+    <div ref={row} className="so-row so-pager">
+      <Button disabled={offset === 0} onClick={() => turn(offset - size)}>
         {say.previous}
       </Button>
       <span className="so-soft">{`${Math.min(offset + 1, total)}–${Math.min(offset + size, total)} / ${total}`}</span>
-      <Button disabled={offset + size >= total} onClick={() => onChange(offset + size)}>
+      <Button disabled={offset + size >= total} onClick={() => turn(offset + size)}>
         {say.next}
       </Button>
     </div>

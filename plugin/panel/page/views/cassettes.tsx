@@ -6,7 +6,8 @@ import { useAnswer, useWording } from '../session.ts'
 const PAGE = 50
 const POLL_MS = 5000
 
-function Exchange({ method, name, outcome, durationMs, params, answer, messages }: ExchangeView): ReactElement {
+function Exchange(exchange: ExchangeView): ReactElement {
+  const { method, name, outcome, durationMs, params, answer, messages, messageCount } = exchange
   const { cassette } = useWording()
   const bodies = [
     [cassette.request, params],
@@ -32,15 +33,19 @@ function Exchange({ method, name, outcome, durationMs, params, answer, messages 
           <Lines>{body}</Lines>
         </div>
       ))}
+      {messageCount > messages.length && <div className="so-soft">{cassette.more(messageCount - messages.length)}</div>}
     </details>
   )
 }
 
 function Cassette({ id, modified }: { id: string; modified: number }): ReactElement {
-  const { cassette: words } = useWording()
+  const { cassette: words, space } = useWording()
   const [offset, setOffset] = useState(0)
   const { value, error } = useAnswer('cassette', { id, offset, limit: PAGE }, 'once', modified)
   if (!value) return <Failure>{error}</Failure>
+  const damaged = value.problems.filter(({ kind }) => kind === 'damaged').length
+  const unlisted = value.problemCount - value.problems.length
+  const notes = [...(value.cutOff ? [words.cutOff] : []), ...(damaged > 0 ? [words.problems(damaged + unlisted)] : [])]
   return (
     <section className="so-card so-stack">
       <header className="so-row">
@@ -50,11 +55,12 @@ function Cassette({ id, modified }: { id: string; modified: number }): ReactElem
       <p className="so-soft">
         <Text code>{value.url ?? value.command?.join(' ') ?? ''}</Text>
       </p>
-      {value.problemCount > 0 && (
+      {notes.length > 0 && (
         <p className="so-note" data-tone="warn">
-          {value.cutOff ? words.cutOff : words.problems(value.problemCount)}
+          {notes.join(space)}
         </p>
       )}
+      <Failure>{error}</Failure>
       <div>
         {value.exchanges.map(exchange => (
           <Exchange key={exchange.line} {...exchange} />

@@ -51,7 +51,11 @@ export function Decisions({ overview, filter, go }: ViewProps): ReactElement {
             rows={[
               [tool.reason, reason],
               [tool.rules, rules.join(', ')],
-              [tool.approval, approval && `${tool.outcomes[approval.outcome]} (${approval.by})`],
+              [
+                tool.approval,
+                approval &&
+                  tool.outcomes[approval.outcome] + (approval.outcome === 'unavailable' ? '' : ` (${approval.by})`),
+              ],
               [tool.session, [session ?? [], callId].flat().join(' · ')],
               [say.mode, say.modes[mode]],
             ]}

@@ -1,15 +1,16 @@
-import type { ReactElement } from 'react'
+import { type ReactElement, useState } from 'react'
 import { printable } from '../../../../evidence/text.ts'
 import type { CapabilityRow, PluginView } from '../../answers.ts'
 import type { Action } from '../../requests.ts'
 import { PluginSelect } from '../filters.tsx'
 import { Icon } from '../icon.tsx'
 import { ActionButton, LevelPill } from '../marks.tsx'
-import { Button, Empty, Failure, Text } from '../parts.tsx'
+import { Button, Empty, Failure, Pager, Text } from '../parts.tsx'
 import type { ViewProps } from '../place.ts'
 import { useWording } from '../session.ts'
 
 const MOST_LISTED = 5
+const PAGE = 20
 
 function Answer({ yes }: { yes: boolean | undefined }): ReactElement {
   const { plugin } = useWording()
@@ -67,11 +68,11 @@ function Capabilities({ capabilities, suspect }: PluginView): ReactElement {
         {capabilities.map(row => (
           <tr key={row.capability}>
             <th scope="row">{say.capabilities[row.capability]}</th>
-            <td>
+            <td data-label={say.plugin.can}>
               <Answer yes={row.can} />
             </td>
-            {isLimited && <td>{allowedCell(row)}</td>}
-            <td>
+            {isLimited && <td data-label={say.plugin.allowed}>{allowedCell(row)}</td>}
+            <td data-label={say.plugin.did}>
               {row.did ? (
                 say.calls(row.did.calls)
               ) : (
@@ -166,6 +167,9 @@ function PluginCard({ view, go, propose }: ViewProps & { view: PluginView }): Re
 export function Plugins(props: ViewProps): ReactElement {
   const { overview, filter, go } = props
   const say = useWording()
+  const [page, setPage] = useState(0)
+  const chosen = overview.plugins.filter(({ plugin }) => (filter.plugin ?? plugin) === plugin)
+  const offset = page < chosen.length ? page : 0
   if (overview.plugins.length === 0) {
     return (
       <Empty icon="plugins" title={say.plugin.none}>
@@ -178,11 +182,10 @@ export function Plugins(props: ViewProps): ReactElement {
       <div className="so-row">
         <PluginSelect plugins={overview.plugins} value={filter.plugin} onChange={plugin => go('plugins', { plugin })} />
       </div>
-      {overview.plugins
-        .filter(({ plugin }) => (filter.plugin ?? plugin) === plugin)
-        .map(view => (
-          <PluginCard key={view.plugin} {...props} view={view} />
-        ))}
+      {chosen.slice(offset, offset + PAGE).map(view => (
+        <PluginCard key={view.plugin} {...props} view={view} />
+      ))}
+      <Pager offset={offset} size={PAGE} total={chosen.length} onChange={setPage} />
     </>
   )
 }

@@ -239,7 +239,8 @@ export const english = {
     redacted: 'Secrets are redacted again for display.',
     exchanges: (count: number) => plural(count, 'exchange'),
     problems: (count: number) => `${plural(count, 'line')} of this cassette could not be read.`,
-    cutOff: 'The recording was cut off.',
+    more: (count: number) => `${plural(count, 'more message')} of this exchange not shown.`,
+    cutOff: 'The recording was cut off, or a request got no answer.',
     request: 'Request',
     answer: 'Answer',
     outcomes: {
