@@ -1,12 +1,24 @@
 // The package as users get it. npm fetches the native parser, and for the git build the build tools, as `npm ci` does.
 import assert from 'node:assert/strict'
 import { execFileSync, spawnSync } from 'node:child_process'
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { packedCopy, sample } from '../support/dsh.ts'
 import { NODE, ROOT, scratchDir } from '../support/scratch.ts'
 import { fingerprint, Operator, tarballOf } from '../support/updates.ts'
+import { copyCheckout } from './checkout.ts'
 
 const FULL = 'stakeout: mode protect, coverage full\n'
 
@@ -90,42 +102,66 @@ describe('from npm pack', () => {
     await assertRemovable(other)
   })
 
-  test('it holds only what users need, with types that compile and a library that loads', async () => {
-    const { copy } = packedCopy()
+  test('it holds only what users need', () => {
+    const { tarball } = packedCopy()
+    const files = execFileSync('tar', ['-tzf', tarball], { encoding: 'utf8' })
+      .trim()
+      .replaceAll('package/', '')
+      .split('\n')
+    assert.deepEqual(files.filter(name => !name.startsWith('dist/')).sort(), [
+      'LICENSE',
+      'README.md',
+      'cordis.patch.yml',
+      'package.json',
+    ])
     assert.deepEqual(
-      readdirSync(copy).filter(name => name !== 'node_modules'),
-      ['LICENSE', 'README.md', 'cordis.patch.yml', 'dist', 'package.json'],
-    )
-    assert.deepEqual(
-      readdirSync(join(copy, 'dist'), { recursive: true }).filter(name => /(?<!\.d)\.ts$|\.map$/.test(name)),
+      files.filter(name => /(?<!\.d)\.[cm]?ts$|\.map$/.test(name)),
       [],
     )
+  })
 
+  test("its library loads, and its types compile in a project that has only Node's beside them", async () => {
     const app = new Operator()
     app.write({
       'work/package.json': { type: 'module' },
-      'work/main.ts': `import { redact, Scanner } from 'dsh-stakeout/api'
+      'work/main.ts': `import { type Config, JournalReader, parseContract, redact, Scanner } from 'dsh-stakeout/api'
         const scanner = new Scanner()
         const { verdict } = await scanner.scan({ target: '.' })
+        scanner.close()
+        const { hosts = [] } = parseContract('{ version: 1, plugin: p, hosts: [A.example.org] }', 'p.yaml')
         // @ts-expect-error A verdict is no number.
         const wrong: number = verdict
-        scanner.close()
-        console.log(redact('Bearer abcdefgh12'))`,
+        // @ts-expect-error Nor is a finding's decision.
+        const decisions: number[] = new JournalReader('.').findings().map(({ decision }) => decision)
+        // @ts-expect-error There is no such mode.
+        const mode: Config['runtime']['mode'] = 'loud'
+        console.log(redact('Bearer abcdefgh12'), hosts.join())`,
     })
-    cpSync(copy, join(app.work, 'node_modules', 'dsh-stakeout'), { recursive: true })
-    // The declarations name zod's types.
-    symlinkSync(join(ROOT, 'node_modules', 'zod'), join(app.work, 'node_modules', 'zod'))
-    const types = ['--types', 'node', '--typeRoots', join(ROOT, 'node_modules/@types')]
-    const compiled = await app.exec(join(ROOT, 'node_modules/.bin/tsc'), [
-      '--strict',
-      '--module',
-      'nodenext',
-      '--skipLibCheck',
-      ...types,
-      'main.ts',
-    ])
-    assert.equal(compiled.code, 0, compiled.stdout)
-    assert.equal((await app.exec(NODE, ['main.js'])).stdout, 'Bearer [redacted]\n')
+    const installed = join(app.work, 'node_modules', 'dsh-stakeout')
+    mkdirSync(installed, { recursive: true })
+    execFileSync('tar', ['-xzf', packedCopy().tarball, '-C', installed, '--strip-components=1'])
+    for (const name of ['@types/node', 'undici-types'])
+      cpSync(join(ROOT, 'node_modules', name), join(app.work, 'node_modules', name), { recursive: true })
+    const tsc = (...flags) =>
+      app.exec(join(ROOT, 'node_modules/.bin/tsc'), [
+        '--strict',
+        '--skipLibCheck',
+        'false',
+        '--types',
+        'node',
+        ...flags,
+        'main.ts',
+      ])
+    for (const module of ['preserve', 'nodenext']) {
+      const { code, stdout } = await tsc('--module', module)
+      assert.equal(code, 0, stdout)
+    }
+
+    const read = (await tsc('--module', 'nodenext', '--listFilesOnly')).stdout
+    const unread = globSync('dist/**/*.d.*ts', { cwd: installed }).filter(name => !read.includes(name))
+    assert.deepEqual(unread, [])
+    symlinkSync(join(ROOT, 'node_modules', 'oxc-parser'), join(app.work, 'node_modules', 'oxc-parser'))
+    assert.equal((await app.exec(NODE, ['main.js'])).stdout, 'Bearer [redacted] a.example.org\n')
   })
 
   test('its own scan reads it whole and blocks nothing, under any name', async () => {
@@ -152,15 +188,7 @@ describe('from npm pack', () => {
 })
 
 test('from a git URL, npm builds it, and init and run work', async () => {
-  const repository = scratchDir()
-  const files = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
-    cwd: ROOT,
-    encoding: 'utf8',
-  })
-  for (const file of files
-    .split('\0')
-    .filter(name => name && !name.includes('node_modules') && existsSync(join(ROOT, name))))
-    cpSync(join(ROOT, file), join(repository, file))
+  const repository = copyCheckout(scratchDir())
   execFileSync(
     'sh',
     ['-c', 'git init -q && git add -A && git -c user.name=t -c user.email=t@example.org commit -qm c'],
