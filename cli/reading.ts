@@ -1,12 +1,12 @@
 /** What the commands that read the journal share. */
 import { once } from 'node:events'
 import type { Command } from 'commander'
-import { attempt } from '../evidence/disk.ts'
+import { attempt, disk } from '../evidence/disk.ts'
 import { stateDir } from '../evidence/home.ts'
 import { JournalReader } from '../evidence/journal/reader.ts'
 import type { Stream } from '../evidence/journal/records.ts'
 import { journalDir, segmentsOf } from '../evidence/journal/segments.ts'
-import { plural } from '../evidence/text.ts'
+import { plural, printable } from '../evidence/text.ts'
 import { UserError } from '../evidence/words.ts'
 
 export interface ReadingOptions {
@@ -77,6 +77,14 @@ export async function print(pieces: Iterable<string>, end = ''): Promise<number>
 }
 
 export const printLines = (lines: Iterable<string>): Promise<number> => print(lines, '\n')
+
+/** An empty list is good news only if something was watched. */
+export function hintIfUnused(): void {
+  if (!disk.existsSync(journalDir(stateDir())))
+    console.error(
+      `stakeout: nothing has been recorded in ${printable(stateDir())}. Start DSH with "stakeout run -- dsh …".`,
+    )
+}
 
 export function reportUnread({ damaged, newer, failure }: Pick<JournalReader, 'damaged' | 'newer' | 'failure'>): void {
   if (failure) throw new UserError(`the journal could not be read in full: ${failure}`)

@@ -5,7 +5,14 @@ import { isoTime } from '../../evidence/render/iso-time.ts'
 import { printableJson } from '../../evidence/text.ts'
 import { type Decision, DECISIONS, rankOf } from '../../evidence/words.ts'
 import { runProgram } from '../program.ts'
-import { openJournal, printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
+import {
+  hintIfUnused,
+  openJournal,
+  printLines,
+  type ReadingOptions,
+  reportUnread,
+  withReadingOptions,
+} from '../reading.ts'
 
 interface Options extends ReadingOptions {
   session?: string
@@ -32,6 +39,7 @@ export function register(program: Command): void {
       const reader = openJournal('calls')
       const count = await printLines(linesOf(reader, options))
       if (count === 0 && options.format === 'text') console.log('No tool calls.')
+      if (options.format === 'text') hintIfUnused()
       reportUnread(reader)
     })
 }

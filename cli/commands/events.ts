@@ -9,7 +9,14 @@ import { summarise } from '../../evidence/summary.ts'
 import { plural, printable, printableJson } from '../../evidence/text.ts'
 import { type Kind, KINDS } from '../../evidence/words.ts'
 import { runProgram } from '../program.ts'
-import { openJournal, printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
+import {
+  hintIfUnused,
+  openJournal,
+  printLines,
+  type ReadingOptions,
+  reportUnread,
+  withReadingOptions,
+} from '../reading.ts'
 
 interface Options extends ReadingOptions {
   kind?: Kind
@@ -46,6 +53,7 @@ export function register(program: Command): void {
       const reader = openJournal('events', 'findings')
       const count = await printLines(options.summary ? summaryLines(reader, options) : eventLines(reader, options))
       if (count === 0 && options.format === 'text') console.log('No events.')
+      if (options.format === 'text') hintIfUnused()
       reportUnread(reader)
     })
 }

@@ -5,7 +5,14 @@ import { tally } from '../../evidence/render/status.ts'
 import { printableJson } from '../../evidence/text.ts'
 import { type Rule, RULES } from '../../evidence/words.ts'
 import { runProgram } from '../program.ts'
-import { openJournal, printLines, type ReadingOptions, reportUnread, withReadingOptions } from '../reading.ts'
+import {
+  hintIfUnused,
+  openJournal,
+  printLines,
+  type ReadingOptions,
+  reportUnread,
+  withReadingOptions,
+} from '../reading.ts'
 
 function* linesOf(findings: readonly Finding[], format: ReadingOptions['format']): Generator<string> {
   for (const finding of findings)
@@ -23,6 +30,7 @@ export function register(program: Command): void {
         .findings(filter)
         .filter(finding => (all || !finding.cleared) && (rule ?? finding.rule) === finding.rule)
       await printLines(linesOf(findings, format))
+      if (format === 'text') hintIfUnused()
       reportUnread(reader)
     })
 }

@@ -2,7 +2,7 @@ import type { Limits } from '../contract.ts'
 import type { Standing } from '../standing.ts'
 import type { PluginSummary } from '../summary.ts'
 import { clip, plural, printable } from '../text.ts'
-import { KINDS } from '../words.ts'
+import { KINDS, rankOf } from '../words.ts'
 import { verdictWord } from './journal.ts'
 
 const MAX_FINDINGS = 10
@@ -13,7 +13,7 @@ const LEVELS: Record<Standing['level'], string> = {
   review: 'needs review',
   quiet: 'quiet',
 }
-const CONTRACTS: Record<Standing['contract'], string> = {
+export const CONTRACTS: Record<Standing['contract'], string> = {
   enforced: "the operator's, enforced",
   adopted: "the operator's",
   declared: 'its own declaration',
@@ -60,6 +60,7 @@ export function summaryText(
     text(plugin),
     ...standingLines(standing, text),
     ...findings
+      .toSorted((a, b) => rankOf(b.decision) - rankOf(a.decision))
       .slice(0, MAX_FINDINGS)
       .map(
         finding =>

@@ -3,6 +3,7 @@ import { type Block, type Cell, facts, section, table } from '../render/blocks.t
 import { isoTime } from '../render/iso-time.ts'
 import { verdictWord } from '../render/journal.ts'
 import { troublesOf } from '../render/status.ts'
+import { CONTRACTS } from '../render/summary.ts'
 import type { Outcome } from '../scan-report.ts'
 import { clip, plural } from '../text.ts'
 import { groupBy } from '../values.ts'
@@ -116,7 +117,7 @@ function pluginBlocks({ plugin, did, shed, blindSpot, findings, ...standing }: D
         'can use',
         scan && `${scan.can.join(', ') || 'nothing outside DSH'}${scan.complete ? '' : ' (incomplete scan)'}`,
       ],
-      ['contract', contract],
+      ['contract', contract && CONTRACTS[contract]],
       ...doings,
       ['shed', shed > 0 ? `${plural(shed, 'call')} in a flood got no event` : undefined],
       ['blind spot', blindSpot ? 'it loads a native addon, whose own I/O cannot be seen' : undefined],

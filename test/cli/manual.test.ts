@@ -1,4 +1,4 @@
-// The manual against the code: its commands, options, config keys, rules and links.
+// The manual against the code: its commands, options, config keys, rules and links. `examples.test.ts` runs its examples.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { existsSync, globSync, readFileSync } from 'node:fs'
@@ -33,22 +33,6 @@ test('every command and option is described', () => {
       .map(word => `${words}: ${word}`),
   )
   assert.deepEqual([commands.size > 30, missing], [true, []])
-})
-
-test('every command in an example exists, with its options', () => {
-  const examples = [...manual.matchAll(/^```(?:sh|console)\n([^]*?)^```/gm)].flatMap(
-    ([, block]) => block.match(/(?<=^(?:\$ )?stakeout ).*/gm) ?? [],
-  )
-  const wrong = examples.filter(example => {
-    const words = example
-      .replace(/'[^']*'|"[^"]*"/g, 'TEXT')
-      .split(/ (?:--|#|\||>|&&) /)[0]
-      .trim()
-      .split(/\s+/)
-    const options = commands.get(words.slice(0, 2).join(' ')) ?? commands.get(words[0])
-    return !options || words.some(word => word.startsWith('--') && !options.includes(word))
-  })
-  assert.deepEqual([examples.length > 30, wrong], [true, []])
 })
 
 test('every config key and runtime rule is described', () => {
