@@ -1,16 +1,15 @@
 /** The work of `stakeout report`. */
 import { dirname, extname, resolve } from 'node:path'
-import { setFlagsFromString } from 'node:v8'
-import { realPathOf } from '../../evidence/disk.ts'
-import { stateDir } from '../../evidence/home.ts'
-import { type Digest, renderReport, REPORT_FILES, REPORT_FORMATS } from '../../evidence/report/index.ts'
-import type { ReportFilter, ReportFormat } from '../../evidence/report/index.ts'
-import { findSource, localSource } from '../../evidence/report/sources.ts'
-import { type Decision, rankOf, UserError } from '../../evidence/words.ts'
-import { print, reportUnread } from '../reading.ts'
-import { savePieces } from '../save-pieces.ts'
+import { realPathOf } from '../evidence/disk.ts'
+import { stateDir } from '../evidence/home.ts'
+import { type Digest, renderReport, REPORT_FILES, REPORT_FORMATS } from '../evidence/report/index.ts'
+import type { ReportFilter, ReportFormat } from '../evidence/report/index.ts'
+import { findSource, localSource } from '../evidence/report/sources.ts'
+import { type Decision, rankOf, UserError } from '../evidence/words.ts'
+import { keepHeapSmall, print, reportUnread } from './reading.ts'
+import { savePieces } from './save-pieces.ts'
 
-export interface ReportOptions extends ReportFilter {
+interface ReportOptions extends ReportFilter {
   source?: string[]
   format?: ReportFormat
   output?: string
@@ -31,10 +30,12 @@ function conclude({ worst, totals, sources }: Digest, failOn: Decision | undefin
   } else if (totals.newer > 0) process.exitCode = EXIT.incomplete
 }
 
-export async function report({ source, format, output, failOn, ...filter }: ReportOptions): Promise<void> {
-  // Nearly all of the garbage is young, and V8 would go on doubling the room for it, to no gain.
-  setFlagsFromString('--semi-space-growth-factor=1')
+export async function writeReport({ source, format, output, failOn, ...filter }: ReportOptions): Promise<void> {
   const sources = source?.map(findSource) ?? [localSource(stateDir())]
+  keepHeapSmall(
+    sources.map(({ dir }) => dir),
+    ['events', 'findings'],
+  )
   const chosen = format ?? formatOfFile(output ?? '') ?? 'text'
   const screen = process.stdout.isTTY && process.stdout.hasColors() ? 'terminal' : 'pipe'
   const rendering = renderReport(sources, filter, chosen, output === undefined ? screen : 'file')
