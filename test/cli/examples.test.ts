@@ -41,8 +41,14 @@ async function run({ command, prints }) {
     : reader.start('sh', ['-c', serves ? `exec env ${command}` : command])
   const printed = pattern => until(() => pattern.exec(output.stdout) ?? child.exitCode !== null, String(pattern))
   try {
-    if (input) child.stdin.write(input) && (await printed(says))
-    if (answers && (await printed(/Yes/)) !== true) child.stdin.write(answers) && (await done)
+    if (input) {
+      child.stdin.write(input)
+      await printed(says)
+    }
+    if (answers && (await printed(/Yes/)) !== true) {
+      child.stdin.write(answers)
+      await done
+    }
     if (serves) {
       const [address] = [await printed(/http:\/\/127\.0\.0\.1:\d+(?=\/?\s)/)].flat()
       assert.notEqual(address, true, output.stderr)

@@ -4,7 +4,6 @@
 export const NOT_RUN = new Map([
   ['npm ci', 'It replaces the libraries that the tests run on. CI runs it before them.'],
   ['npm test', 'This test is part of it.'],
-  ['npm run bench', 'It takes minutes, and a quiet machine.'],
   ['npx tsx test/bench/scan.ts', "It is a benchmark, on other people's plugins."],
 ])
 
