@@ -88,7 +88,7 @@ const bundles: BuildOptions[] = [
     ...commonJs,
     minify: true,
     entryPoints: {
-      ...Object.fromEntries(['ipaddr.js', 'pino', 'tldts', 'yaml'].map(name => [`vendor/${name}`, name])),
+      ...Object.fromEntries(['ipaddr.js', 'js-yaml', 'pino', 'tldts', 'yaml'].map(name => [`vendor/${name}`, name])),
     },
   },
 ]

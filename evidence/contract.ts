@@ -1,6 +1,7 @@
 import * as z from 'zod/mini'
 import { normalHost } from './destination.ts'
-import { parseYaml, validate } from './validate.ts'
+import { validate } from './validate.ts'
+import { parseYaml } from './yaml.ts'
 import { CAPABILITIES, RULES, UserError } from './words.ts'
 
 export const CONTRACT_VERSION = 1

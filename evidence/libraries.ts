@@ -2,8 +2,10 @@ import { createRequire } from 'node:module'
 
 interface Libraries {
   'ipaddr.js': typeof import('ipaddr.js')
+  'js-yaml': typeof import('js-yaml')
   pino: typeof import('pino')
   tldts: typeof import('tldts')
+  /** For writing, since it keeps comments. */
   yaml: typeof import('yaml')
 }
 

@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type Config, configSchema } from './config.ts'
 import { ownRowIn } from './profile.ts'
-import { check, isJsExpression, validate } from './validate.ts'
+import { check, validate } from './validate.ts'
+import { isJsExpression } from './yaml.ts'
 import { isRecord } from './values.ts'
 import { MODES, ROW_ID } from './words.ts'
 

@@ -2,7 +2,7 @@
 import { basename, dirname, join, resolve } from 'node:path'
 import { attempt, disk, readText, realPathOf } from './disk.ts'
 import { profileDir } from './layout.ts'
-import { parseYaml } from './validate.ts'
+import { parseYaml } from './yaml.ts'
 import { dig, isRecord } from './values.ts'
 import { ROW_ID } from './words.ts'
 

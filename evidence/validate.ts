@@ -1,7 +1,5 @@
 import english from 'zod/v4/locales/en.js'
 import type * as z from 'zod/mini'
-import { library } from './libraries.ts'
-import { isRecord } from './values.ts'
 import { UserError } from './words.ts'
 
 export interface Problem {
@@ -30,32 +28,4 @@ export function validate<T>(schema: z.ZodMiniType<T>, input: unknown, origin: st
   if ('value' in result) return result.value
   const lines = result.issues.map(({ path, message }) => `${path.join('.') || 'the top level'}: ${message}`)
   throw new UserError(`${origin}: ${lines.join('; ')}`)
-}
-
-/** A `!!js` value in a DSH patch, kept as text in the shape that DSH's loader gives it. */
-export interface JsExpression {
-  __jsExpr: string
-}
-
-export function isJsExpression(value: unknown): value is JsExpression {
-  return isRecord(value) && typeof value.__jsExpr === 'string'
-}
-
-const jsTag = { tag: 'tag:yaml.org,2002:js', resolve: (text: string): JsExpression => ({ __jsExpr: text }) }
-
-/** @throws UserError that names `origin` and the line, but quotes none of the text: it may hold a secret. */
-export function parseYaml(text: string, origin: string): unknown {
-  const document = library('yaml').parseDocument(text, { customTags: [jsTag] })
-  const [error] = document.errors
-  if (!error) {
-    try {
-      return document.toJS()
-    } catch {
-      throw new UserError(
-        `${origin}: an alias has no anchor, or repeats too often. Put a value that starts with * in quotes.`,
-      )
-    }
-  }
-  const cause = error.code.toLowerCase().replaceAll('_', ' ')
-  throw new UserError(`${origin}: line ${error.linePos?.[0].line ?? 1} is not valid YAML (${cause})`)
 }

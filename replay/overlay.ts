@@ -6,7 +6,7 @@
  */
 import { library } from '../evidence/libraries.ts'
 import { rowPatchesOf } from '../evidence/profile.ts'
-import { isJsExpression, type JsExpression } from '../evidence/validate.ts'
+import { isJsExpression, type JsExpression } from '../evidence/yaml.ts'
 import { dig, isRecord } from '../evidence/values.ts'
 import { ROW_ID, UserError } from '../evidence/words.ts'
 import { secretsOfUrl } from './secrets/known.ts'

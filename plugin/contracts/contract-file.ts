@@ -46,7 +46,10 @@ export class ContractFile {
     const text = this.store.textOf(plugin)
     this.contract = text === undefined ? undefined : parseContract(text, this.path, plugin)
     const { Document, parseDocument } = library('yaml')
-    this.#document = text === undefined ? new Document({ version: CONTRACT_VERSION, plugin }) : parseDocument(text)
+    this.#document =
+      text === undefined
+        ? new Document({ version: CONTRACT_VERSION, plugin })
+        : parseDocument(text.replaceAll(/\r(?!\n)/g, '\n'))
   }
 
   get terms(): Terms {

@@ -1,5 +1,5 @@
 import type { Role } from '../../evidence/scan-report.ts'
-import { isJsExpression } from '../../evidence/validate.ts'
+import { isJsExpression } from '../../evidence/yaml.ts'
 import { dig } from '../../evidence/values.ts'
 import type { Fact, Site } from '../code/facts.ts'
 import { HOLE, type Value } from '../code/values.ts'

@@ -1,6 +1,6 @@
 /** Reading a Cordis patch or row list. `!!js` stays text. */
 import type { PatchRow } from '../../evidence/scan-report.ts'
-import { isJsExpression } from '../../evidence/validate.ts'
+import { isJsExpression } from '../../evidence/yaml.ts'
 import { isRecord } from '../../evidence/values.ts'
 import type { Site } from '../code/facts.ts'
 import { textAt } from './manifest.ts'

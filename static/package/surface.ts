@@ -1,7 +1,7 @@
 /** Works out what runs, and as what: from the manifest, the patch, and the imports and commands that they lead to. */
 import { posix } from 'node:path'
 import type { Role } from '../../evidence/scan-report.ts'
-import { isJsExpression, parseYaml } from '../../evidence/validate.ts'
+import { isJsExpression, parseYaml } from '../../evidence/yaml.ts'
 import { dig } from '../../evidence/values.ts'
 import { Analysis, type Effort } from '../code/analyse.ts'
 import { factsOf } from '../code/facts.ts'

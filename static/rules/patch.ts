@@ -2,7 +2,7 @@
 import { reachOf } from '../../evidence/destination.ts'
 import { isIssuerHost } from '../../evidence/secrets/issuers.ts'
 import { shellWord } from '../../evidence/text.ts'
-import { isJsExpression } from '../../evidence/validate.ts'
+import { isJsExpression } from '../../evidence/yaml.ts'
 import { dig, isRecord } from '../../evidence/values.ts'
 import { ROW_ID } from '../../evidence/words.ts'
 import { findInjections } from '../../judge/injection.ts'

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { parseYaml } from '../../evidence/validate.ts'
+import { parseYaml } from '../../evidence/yaml.ts'
 import { assertRefused, call, exchange, GREETING, madeUpToken, textOf, User } from '../replay/support.ts'
 import { madeUp, NODE } from '../support/scratch.ts'
 

@@ -250,7 +250,7 @@ describe('coverage fails closed', () => {
     ],
     oversized: [
       { 'index.js': ' '.repeat(LIMITS.fileBytes + 1) },
-      { 'cordis.patch.yml': '['.repeat(100) + ']'.repeat(100) },
+      { 'cordis.patch.yml': '['.repeat(80) + ']'.repeat(80) },
       { 'cordis.patch.yml': '- a\n'.repeat(30_000) },
     ],
     missing: [{ 'index.js': undefined }, { 'cordis.patch.yml': undefined }],
