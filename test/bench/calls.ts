@@ -27,7 +27,7 @@ const ROWS = [
   ['`spawnSync`', 'spawn', 10, 20],
 ]
 
-export async function prepare() {
+export async function prepare(variables = {}) {
   const port = await listen(
     http.createServer({ keepAliveTimeout: 600_000 }, (request, response) =>
       request.resume().on('end', () => response.end('ok')),
@@ -37,6 +37,7 @@ export async function prepare() {
   const secrets = Object.fromEntries(Array.from({ length: 10 }, (_, at) => [`SERVICE_${at}_TOKEN`, madeUp()]))
   const dsh = new Dsh({
     ...secrets,
+    ...variables,
     BENCH_URL: `http://127.0.0.1:${port}/`,
     BENCH_PUBLIC_URL: `http://${STRANGER}:${port}/`,
     DEEPSEEK_BASE_URL: `http://127.0.0.1:${silentModel}`,

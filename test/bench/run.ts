@@ -1,4 +1,4 @@
-// npm run bench [-- calls floods boot matcher guard gate report commands panel soak]
+// npm run bench [-- calls hooks floods boot matcher guard gate mcp report commands panel soak]
 import { cpus } from 'node:os'
 import { NODE_MAJOR } from '../support/scratch.ts'
 import { benchBoot } from './boot.ts'
@@ -6,6 +6,7 @@ import { benchCalls, benchFloods } from './calls.ts'
 import { benchCommands } from './commands.ts'
 import { benchGate } from './gate.ts'
 import { benchGuard } from './guard.ts'
+import { benchHooks } from './hooks.ts'
 import { benchMatcher } from './matcher.ts'
 import { benchPanel } from './panel.ts'
 import { benchMcp } from './mcp.ts'
@@ -14,8 +15,10 @@ import { benchSoak } from './soak.ts'
 
 process.setMaxListeners(0)
 
+const only = process.env.BENCH_ONLY?.split(',')
 const parts = {
-  calls: () => benchCalls(process.env.BENCH_ONLY?.split(',')),
+  calls: () => benchCalls(only),
+  hooks: () => benchHooks(only),
   floods: benchFloods,
   boot: benchBoot,
   matcher: benchMatcher,

@@ -6,6 +6,7 @@ import { readFile } from 'node:fs/promises'
 import http from 'node:http'
 import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
+import { otherHooks } from './other-hooks.js'
 
 const { BENCH_FILES: files, BENCH_URL: url, BENCH_PUBLIC_URL: publicUrl } = process.env
 const agent = new http.Agent({ keepAlive: true })
@@ -27,6 +28,7 @@ async function thenCrossARedLine() {
 }
 
 const works = {
+  ...otherHooks,
   stat(calls) {
     for (let at = 0; at < calls; at++) statSync(hot[at & 7])
   },
@@ -75,6 +77,7 @@ export async function measure({ work, calls, weigh }) {
   const rssBefore = process.memoryUsage.rss()
   let peak = rssBefore
   const weighing = weigh && setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 20)
+  const started = performance.now()
   const before = process.cpuUsage()
   await works[work](calls)
   globalThis[Symbol.for('dsh-stakeout.probe')]?.flush()
@@ -83,6 +86,7 @@ export async function measure({ work, calls, weigh }) {
   clearInterval(weighing)
   process.send({
     cpu: user + system,
+    wall: (performance.now() - started) * 1000,
     heap: weigh ? heap() - heapBefore : 0,
     rss: peak - rssBefore,
     spans: globalThis.exportedSpans,
