@@ -3,7 +3,7 @@
 import { accessSync, constants, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { attempt } from '../evidence/disk.ts'
-import { startRuntime } from '../preload/code-cache.ts'
+import { CODE_CACHE, startRuntime } from '../preload/code-cache.ts'
 import { QUICK_COMMANDS } from './quick-commands.ts'
 
 const [, , asked = '', ...rest] = process.argv
@@ -17,6 +17,6 @@ if (rest.length === 0 && ['--help', '-h'].includes(asked)) {
   const bundle = isQuick ? `command-${asked}` : 'commands'
   // Compiled code is kept beside its source. The state folder may be a stranger's, and nothing in it is ever run.
   const copy = dirname(dist)
-  const useCache = isQuick && attempt(() => accessSync(copy, constants.W_OK) ?? true) === true
-  startRuntime(join(dist, `${bundle}.cjs`), join(copy, '.cache', bundle), useCache)
+  const mayWrite = isQuick && attempt(() => accessSync(copy, constants.W_OK) ?? true) === true
+  startRuntime(join(dist, `${bundle}.cjs`), join(copy, CODE_CACHE, bundle), mayWrite)
 }

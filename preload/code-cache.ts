@@ -8,6 +8,9 @@ import { dirname, join } from 'path'
 import { Script } from 'vm'
 import { attempt, disk, writeAtomically } from '../evidence/disk.ts'
 
+/** In a copy of this package, the folder of its commands' compiled code. */
+export const CODE_CACHE = '.cache'
+
 const CHECKSUM_BYTES = 4
 const MAX_FILES = 4
 
@@ -28,16 +31,16 @@ function writeCache(path: string, data: Buffer): void {
   writeAtomically(path, Buffer.concat([header, data]))
 }
 
-/** A plugin's child does without the cache, since its environment, and so the cache's folder, is the plugin's to choose. */
-export function startRuntime(file: string, cacheDir: string, useCache: boolean): void {
+/** A cache that V8 rejects is made anew, if `mayWrite`. */
+export function startRuntime(file: string, cacheDir: string, mayWrite: boolean): void {
   const { size, ctimeMs } = statSync(file)
   const path = join(cacheDir, `${process.version}-${size}-${ctimeMs}`)
-  const cachedData = useCache ? attempt(() => readCache(path)) : undefined
+  const cachedData = attempt(() => readCache(path))
   const source = `(function (module, require, __filename, __dirname) {${readFileSync(file, 'utf8')}\n})`
   const script = new Script(source, { filename: file, cachedData })
   const module = { exports: {} as typeof import('./runtime.ts') }
   ;(script.runInThisContext() as (...args: unknown[]) => void)(module, createRequire(file), file, dirname(file))
   module.exports.start({ late: false })
   // By now the cache takes in every function that a start runs. On a read-only disk each start compiles anew.
-  if (useCache && (!cachedData || script.cachedDataRejected)) attempt(() => writeCache(path, script.createCachedData()))
+  if (mayWrite && (!cachedData || script.cachedDataRejected)) attempt(() => writeCache(path, script.createCachedData()))
 }

@@ -11,6 +11,7 @@ import type { Secret } from '../evidence/secrets/vault.ts'
 import { respeller } from '../evidence/spelling.ts'
 import type { Ground } from '../judge/ruling.ts'
 import { type Owner, ownerOfPath } from '../probe/owners.ts'
+import { CODE_CACHE } from './code-cache.ts'
 import type { Custody } from './custody.ts'
 import type { Knowledge } from './knowledge.ts'
 import { ignoresCase } from './letter-case.ts'
@@ -48,7 +49,7 @@ export class Territory {
       [realPathOf(stateDir(setup.home)), "stakeout's journal or contracts"],
       [join(setup.home, SNAPSHOT_KEY), "the key of stakeout's snapshots"],
       ...copies.flatMap(dir =>
-        ['dist', 'package.json', PATCH_FILE].map((name): [string, string] => [join(dir, name), "stakeout's code"]),
+        ['dist', CODE_CACHE, 'package.json', PATCH_FILE].map((name): [string, string] => [join(dir, name), "stakeout's code"]),
       ),
     ]
   }

@@ -24,6 +24,16 @@ export function chunkedDecoder(): Decoder {
 }
 
 const unmasked = Buffer.allocUnsafeSlow(16 * 1024)
+const unmaskedWords = new Int32Array(unmasked.buffer)
+
+/** Four bytes at a time. `position` is how far into its frame the data begins. */
+function unmask(bytes: Uint8Array, mask: Uint8Array, position: number): Uint8Array {
+  for (let at = 0; at < 4; at++) unmasked[at] = mask[(position + at) & 3]!
+  const key = unmaskedWords[0]!
+  unmasked.set(bytes)
+  for (let at = 0, words = (bytes.length + 3) >> 2; at < words; at++) unmaskedWords[at]! ^= key
+  return unmasked.subarray(0, bytes.length)
+}
 
 function headerLength(second: number): number {
   const size = second & 0x7f
@@ -41,9 +51,7 @@ export function webSocketDecoder(): Decoder {
     for (let at = 0; at < bytes.length;) {
       if (remaining > 0) {
         const length = Math.min(remaining, bytes.length - at, unmasked.length)
-        for (let index = 0; index < length; index++)
-          unmasked[index] = bytes[at + index]! ^ mask[(position + index) & 3]!
-        onPayload(unmasked.subarray(0, length))
+        onPayload(unmask(bytes.subarray(at, at + length), mask, position))
         position += length
         remaining -= length
         at += length

@@ -46,17 +46,27 @@ export class Outflow {
     this.#framing = { decoder, tail: new StreamTail(), skip }
   }
 
+  /** Returns whether the piece was all payload, as it stands, and so needs no second search. */
+  #searchDecoded(piece: Piece, sightings: Sighting[]): boolean {
+    if (!this.#framing) return false
+    const { decoder, tail, skip } = this.#framing
+    this.#framing.skip = 0
+    const bytes = typeof piece === 'string' ? Buffer.from(piece.slice(skip)) : piece.subarray(skip)
+    let isWhole = false
+    decoder(bytes, payload => {
+      sightings.push(...probe.observer.vault().scan(payload, tail))
+      isWhole = skip === 0 && payload.buffer === bytes.buffer && payload.length === bytes.length
+    })
+    return isWhole
+  }
+
   inspect(pieces: readonly Piece[]): Refusal | undefined {
     const vault = probe.observer.vault()
     const sightings: Sighting[] = []
     for (const piece of pieces) {
-      sightings.push(...vault.scan(piece, this.#tail))
-      if (!this.#framing) continue
-      const { decoder, tail, skip } = this.#framing
-      this.#framing.skip = 0
-      decoder(typeof piece === 'string' ? Buffer.from(piece.slice(skip)) : piece.subarray(skip), payload =>
-        sightings.push(...vault.scan(payload, tail)),
-      )
+      const decoded: Sighting[] = []
+      if (!this.#searchDecoded(piece, decoded)) sightings.push(...vault.scan(piece, this.#tail))
+      sightings.push(...decoded)
     }
     if (sightings.length === 0) return undefined
     const distinct = sightings.filter(({ secret }, at) => sightings.findIndex(other => other.secret === secret) === at)
