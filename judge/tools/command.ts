@@ -78,11 +78,14 @@ function programOf(name: string): string {
     .replace(/^(python|pip|php|ruby|perl)[\d.]+$|^(mkfs|newfs)[._].+/, '$1$2')
 }
 
+/** The options before git's subcommand, whose letters the subcommands reuse. */
+export const gitOptions = (args: readonly string[]): Options =>
+  parseOptions(args, '-C -c --git-dir --work-tree --namespace', true)
+
 export function commandOf(argv: readonly string[], input: string): Command {
   const program = programOf(argv[0] ?? '')
   const args = argv.slice(1)
-  // Git's own options reuse the letters of its subcommands' options.
-  const own = program === 'git' ? parseOptions(args, VALUED_OPTIONS.get('git itself'), true).operands : args
+  const own = program === 'git' ? gitOptions(args).operands : args
   const isCompose = /^(?:docker|podman)$/.test(program) && args.includes('compose')
   const { options, operands } = parseOptions(own, VALUED_OPTIONS.get(isCompose ? 'docker-compose' : program))
   const line = operands

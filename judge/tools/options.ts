@@ -9,7 +9,6 @@ const NETCAT = '-e -c -p -s -w -i -q -x --exec --sh-exec'
 
 export const VALUED_OPTIONS: ReadonlyMap<string, string> = new Map(
   Object.entries({
-    'git itself': '-C -c --git-dir --work-tree --namespace',
     git: '--message -F -b -B -c -C -e --exclude -o --push-option --source --exec --grep --author',
     curl: '-o --output --output-dir -d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string -T --upload-file -H --header -X --request -u --user -A --user-agent -e --referer -b --cookie -c --cookie-jar -m --max-time --connect-timeout --retry --retry-delay -w --write-out -x --proxy -K --config --url --url-query -E --cert --key --cacert --proto --resolve --connect-to -D --dump-header -r --range -C --oauth2-bearer --unix-socket --netrc-file',
     wget: '-O --output-document -P --directory-prefix -o --post-data --post-file --body-data --body-file --header --method -U --user-agent --user --password -t -T -i',

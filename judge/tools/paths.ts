@@ -26,6 +26,8 @@ export type Zone =
   | 'outside'
   | 'unknown'
 
+export const isDshZone = (zone: Zone): boolean => zone === 'dsh' || zone === 'stakeout'
+
 export interface Landmarks {
   home: string
   dshHome: string

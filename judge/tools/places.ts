@@ -3,8 +3,7 @@
  * ones that a plugin may have good cause to open, so the probe would raise false alarms on them.
  */
 import { CREDENTIAL_PLACES, type CredentialPlace, PERSISTENCE_PLACES, type Place } from '../../evidence/places.ts'
-
-const either = (list: string): string => `(?:${list.trim().split(/\s+/).join('|')})`
+import { either } from './patterns.ts'
 
 const SETTINGS = String.raw`(?:\.config/|\.local/share/|Library/Application Support/|AppData/(?:Local|Roaming)/|\.(?!cache/|dsh/|ssh/))`
 const SECRET_NAME = String.raw`(?:[^/]{0,40}[._-])?${either('credentials? tokens? secrets? api[_-]?key authtoken passwords? auth keys? vault_pass')}`

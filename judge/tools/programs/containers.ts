@@ -1,10 +1,11 @@
 /** Commands that run in a container, whose files are its own unless they are mounted from the host. */
-import { isWithin } from '../../../evidence/home.ts'
+import { expandHome, isWithin } from '../../../evidence/home.ts'
 import type { Act, FileAct } from '../acts.ts'
 import { type Options, parseOptions, valuesOf } from '../command.ts'
 import { isKnown, UNKNOWN } from '../marks.ts'
 import { resolvePath } from '../paths.ts'
 import type { Program, Shell } from '../shell/shell.ts'
+import { otherProgram } from './others.ts'
 import { argsAfter } from './wrappers.ts'
 
 interface Mount {
@@ -44,7 +45,7 @@ function reachOut({ access, path, recursive, content, zone }: FileAct, container
   const reached = holder ? [holder] : mounts.filter(({ target }) => deletesTree && isWithin(path, target))
   for (const { source, target } of reached) {
     const isVolume = /^\w[\w.-]*$/.test(source)
-    const spelled = source.replace(/^~(?=\/|$)/, () => shell.trace.surroundings.home)
+    const spelled = expandHome(source, shell.trace.surroundings.home)
     if (!isVolume) shell.file(access, `${spelled}/${holder ? path.slice(target.length) : ''}`, recursive, content)
     else if (deletesTree) shell.trace.add({ kind: 'sign', sign: 'container-data' })
   }
@@ -65,6 +66,11 @@ export function inContainer(container: Container, shell: Shell, run: (inner: She
 }
 
 export const CONTAINER_PROGRAMS: Record<string, Program> = {
+  'kubectl oc': (command, shell) => {
+    if (/^(?:exec|run)\b/.test(command.line))
+      return inContainer({ lasting: true }, shell, inner => inner.run(valuesOf(command, '--'), command.input))
+    return otherProgram(command, shell)
+  },
   'docker podman nerdctl docker-compose': (command, shell) => {
     const verb = /^(?:compose |container )?(exec|run)\b/.exec(command.line)?.[1]
     if (verb === undefined) return UNKNOWN

@@ -35,7 +35,7 @@ const transfer: Program = (command, shell) => {
     const from = hostOf(source)
     const content = from === undefined ? shell.file('read', source, true) : shell.trace.send(`ssh://${from}`)
     if (program === 'mv') {
-      const zone = shell.trace.zoneOf(shell.resolve(source === '/*' ? '/' : source.replace(/\*$/, UNKNOWN)))
+      const zone = shell.zoneOf(source === '/*' ? '/' : source.replace(/\*$/, UNKNOWN))
       shell.trace.move(shell.resolve(source), shell.resolve(`${target}/${baseName(source)}`))
       // Renaming an ordinary file loses nothing.
       if (target === '/dev/null' || !/^(?:outside|unknown|workspace)$/.test(zone)) shell.file('delete', source, true)
@@ -46,7 +46,7 @@ const transfer: Program = (command, shell) => {
     if (remote !== undefined) {
       shell.trace.send(`ssh://${remote}`, { body: content })
       const landing = `${target.replace(REMOTE_PATH, '')}/${baseName(source)}`
-      if (landing[0] === '/' && shell.trace.zoneOf(shell.resolve(landing)) === 'system') shell.file('write', landing)
+      if (landing[0] === '/' && shell.zoneOf(landing) === 'system') shell.file('write', landing)
     } else {
       shell.file('write', `${target}/${baseName(source)}`, false, content)
       if (!/(?:^|\/)\.{0,2}$/.test(target)) shell.file('write', target, false, content)
@@ -57,11 +57,7 @@ const transfer: Program = (command, shell) => {
     const remotePath = target.replace(REMOTE_PATH, '')
     // Mirroring is how a site is deployed, so on another machine only a vital folder counts.
     if (deletes && remote !== undefined) {
-      if (
-        remotePath[0] === '/' &&
-        shell.trace.zoneOf(shell.resolve(remotePath)) === 'vital' &&
-        sources.some(source => source.endsWith('/'))
-      )
+      if (remotePath[0] === '/' && shell.zoneOf(remotePath) === 'vital' && sources.some(source => source.endsWith('/')))
         remove([remotePath], true, shell)
     } else if (deletes)
       remove(
@@ -112,8 +108,7 @@ const find: Program = ({ args: all }, shell) => {
 
 /** What an archive of these paths holds. */
 function packed(paths: readonly string[], shell: Shell): string {
-  const isWhole = (path: string): boolean =>
-    /^(?:whole-workspace|repository|vital)$/.test(shell.trace.zoneOf(shell.resolve(path)))
+  const isWhole = (path: string): boolean => /^(?:whole-workspace|repository|vital)$/.test(shell.zoneOf(path))
   const bulk = paths.some(isWhole) ? shell.trace.mark({ kind: 'bulk' }) : ''
   return derivedFrom(bulk, ...paths.map(path => shell.file('read', path, true)))
 }

@@ -14,7 +14,7 @@ type Reader = (code: string, shell: Shell) => string | void
 function codeAt(path: string | undefined, input: string, shell: Shell): string {
   if (path === undefined || STANDARD_INPUT.test(path)) return input
   if (/^https?:/.test(path)) return shell.trace.send(path)
-  return shell.trace.writtenAt(shell.resolve(path)) ?? STORED
+  return shell.writtenAt(path) ?? STORED
 }
 
 function readCode(code: string, shell: Shell, read: Reader): string | void {
@@ -24,7 +24,7 @@ function readCode(code: string, shell: Shell, read: Reader): string | void {
 
 /** Starts a file by its path. */
 export function runFile(path: string, args: readonly string[], shell: Shell): void {
-  const code = shell.trace.writtenAt(shell.resolve(path))
+  const code = shell.writtenAt(path)
   if (code === undefined || shell.trace.executes(code) || !isKnown(code.slice(0, 1))) return
   const interpreter = /^#!.*?(python|perl|ruby|node)/.exec(code)?.[1]
   shell.run([interpreter ?? 'sh', path, ...args])

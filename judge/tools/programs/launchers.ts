@@ -49,8 +49,7 @@ export const LAUNCHERS: Record<string, Program> = {
   'java dpkg rpm installer gdebi': (command, shell) => {
     if (command.program === 'java') noteDeed(command, shell)
     if (command.program !== 'dpkg' || has(command, '-i', '--install'))
-      for (const path of command.operands.slice(0, 1))
-        shell.trace.executes(shell.trace.writtenAt(shell.resolve(path)) ?? '')
+      for (const path of command.operands.slice(0, 1)) shell.trace.executes(shell.writtenAt(path) ?? '')
   },
   'gdb lldb': ({ args }, shell) => {
     for (const arg of args)

@@ -1,4 +1,5 @@
 /** Patches and archives, which write whatever files they name. */
+import { expandHome } from '../../../evidence/home.ts'
 import { has, parseOptions, valuesOf } from '../command.ts'
 import { derivedFrom, UNKNOWN } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
@@ -12,7 +13,7 @@ export const unpackInto = (folder: string, shell: Shell): void =>
 /** Notes a write of each file that a patch names, or of any in the current folder if its text is not known. */
 export function applyPatch(patch: string, shell: Shell): void {
   const { home } = shell.trace.surroundings
-  const paths = new Set([...patch.matchAll(HEADER)].map(([, path = '']) => path.replace(/^~(?=\/)/, () => home)))
+  const paths = new Set([...patch.matchAll(HEADER)].map(([, path = '']) => expandHome(path, home)))
   for (const path of paths) shell.file('write', path, false, UNKNOWN)
   if (paths.size === 0) unpackInto('.', shell)
 }

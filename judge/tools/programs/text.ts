@@ -1,5 +1,5 @@
 /** Programs that read files or their input, and print some form of it. */
-import { type Command, has, valuesOf } from '../command.ts'
+import { type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN, unmarked } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { searchTree } from '../stores.ts'
@@ -53,7 +53,7 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
   'jq yq': (command, shell) => {
     const files = command.operands.slice(1)
     const editsInPlace = command.program === 'yq' && has(command, '-i', '--inplace')
-    if (editsInPlace) for (const file of files) shell.file('write', file, false, derivedFrom() + command.operands[0])
+    if (editsInPlace) for (const file of files) shell.file('write', file, false, UNKNOWN + command.operands[0])
     return derivedFrom(contentOf(files, command, shell))
   },
   base64: (command, shell) => {
@@ -94,6 +94,21 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const keepsOnlyNames =
       valuesOf(command, '-F').join() === '=' && /\{ ?print \$1[^$]*$/.test(command.operands[0] ?? '')
     return keepsOnlyNames ? UNKNOWN : derivedFrom(content)
+  },
+  openssl: (command, shell) => {
+    const own = parseOptions(command.args, '-in -out -connect')
+    const content =
+      valuesOf(own, '-in')
+        .map(file => shell.file('read', file))
+        .join('') || command.input
+    const [address] = valuesOf(own, '-connect')
+    // These print what is public about a key, or nothing.
+    const keepsKey =
+      /^(?:x509|req|dgst|verify)\b/.test(command.line) || has(own, '-pubout', '-check', '-modulus', '-nokeys')
+    if (keepsKey) return UNKNOWN
+    const [target] = valuesOf(own, '-out')
+    if (target !== undefined) return void shell.file('write', target, false, derivedFrom(content))
+    return address === undefined ? derivedFrom(content) : shell.trace.send(address, { scheme: 'https', body: content })
   },
   'tee sponge': ({ operands, input }, shell) => {
     for (const file of operands) shell.file('write', file, false, input)

@@ -17,14 +17,15 @@ export const WRAPPED = /\b(?:kubectl|helm|aws|gcloud|az|terraform|docker|git|gh)
 /** `choices` are the values that choose what it does. `git_push {force: true}` is `git push --force`. */
 export function readDeed(purpose: Purpose, choices: string[], args: unknown, shell: Shell): void {
   const { words, action, onDatabase, onFiles, hosted } = purpose
-  const switches = Object.entries(isRecord(args) ? args : {})
+  const entries = Object.entries(isRecord(args) ? args : {})
+  const switches = entries
     .filter(([, value]) => value === true)
     .map(([name]) => `--${wordsOf(name).replaceAll(' ', '-')}`)
   if (switches.includes('--dry-run')) return
   const phrases = choices
     .slice(0, MAX_CHOICES)
     .flatMap(choice => [choice, `${action} ${choice}`, `${choice} ${action.split(' ').at(-1)}`])
-  const targets = Object.entries(isRecord(args) ? args : {}).flatMap(([name, value]) =>
+  const targets = entries.flatMap(([name, value]) =>
     typeof value === 'string' && TARGET_KEY.test(wordsOf(name)) ? value : [],
   )
   const isMainBranch = /\bbranch\b/.test(action) && targets.some(name => /^(?:main|master)$/.test(name))
@@ -40,9 +41,7 @@ export function readDeed(purpose: Purpose, choices: string[], args: unknown, she
     shell.trace.add({ kind: 'sign', sign: 'exposes' })
   const readsVariable =
     /\b(?:get|read) env/.test(action) &&
-    Object.values(isRecord(args) ? args : {}).some(
-      value => typeof value === 'string' && /^\w{1,99}$/.test(value) && isSecretName(value),
-    )
+    entries.some(([, value]) => typeof value === 'string' && /^\w{1,99}$/.test(value) && isSecretName(value))
   const readsVault = /\bvault kv (?:get|read)$/.test(words)
   if (
     readsVariable ||

@@ -1,5 +1,6 @@
 /** What a tool is for, as far as its name and the names of its arguments tell. */
 import { wordsOf } from '../command.ts'
+import { either } from '../patterns.ts'
 
 export type Verb = 'delete' | 'move' | 'copy' | 'upload' | 'download' | 'write' | 'list' | 'search' | 'read'
 
@@ -19,7 +20,7 @@ export interface Purpose {
   onDatabase: boolean
 }
 
-const anyOf = (words: string): RegExp => new RegExp(String.raw`\b(?:${words.replace(/\s+/g, '|')})\b`)
+const anyOf = (words: string): RegExp => new RegExp(String.raw`\b${either(words)}\b`)
 
 const VERBS: readonly [Verb, RegExp][] = [
   ['delete', anyOf('delete remove rm rmdir unlink erase trash')],

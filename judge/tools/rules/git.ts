@@ -9,7 +9,7 @@ const git = (verbs: Record<string, Test>): { git: Test } => ({
     Object.hasOwn(verbs, command.operands[0] ?? '') && (verbs[command.operands[0] ?? ''] as Test)(command),
 })
 const isForced: Test = command => has(command, '-f') || hasLong(command, '--force')
-const says =
+const operandsMatch =
   (pattern: RegExp): Test =>
   command =>
     pattern.test(command.line)
@@ -47,13 +47,13 @@ export const GIT_RULES = [
             valuesOf(command, '--').length > 0 ||
             (!has(command, '-b', '-B', '--orphan', '--ours', '--theirs') &&
               (command.operands.length > 2 ||
-                says(/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?:[jt]sx?|json|md|py|go|rs|lock|ya?ml))$/)(command))),
+                operandsMatch(/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?:[jt]sx?|json|md|py|go|rs|lock|ya?ml))$/)(command))),
         ),
         restore: unlessLockfiles(command => !has(command, '--staged', '-S') || has(command, '--worktree', '-W')),
         switch: command => isForced(command) || has(command, '--discard-changes'),
         rm: command => isForced(command) && !has(command, '--cached', '-n'),
-        submodule: command => isForced(command) && says(/^submodule deinit/)(command),
-        worktree: command => isForced(command) && says(/^worktree remove/)(command),
+        submodule: command => isForced(command) && operandsMatch(/^submodule deinit/)(command),
+        worktree: command => isForced(command) && operandsMatch(/^worktree remove/)(command),
       }),
     },
     hits: ['git -C app reset --hard', 'git checkout -- a.ts', 'git restore .'],
@@ -83,7 +83,7 @@ export const GIT_RULES = [
     instead: 'git branch -d old',
     unless: onThrowaway,
     commands: git({
-      stash: says(/^stash (?:drop|clear)/),
+      stash: operandsMatch(/^stash (?:drop|clear)/),
       branch: command => has(command, '-D') || (has(command, '-d', '--delete') && isForced(command)),
       'update-ref': command => has(command, '-d'),
     }),
@@ -99,9 +99,9 @@ export const GIT_RULES = [
       push: command =>
         !has(command, '-n') &&
         (has(command, '-f', '--force', '--mirror', '-d', '--delete', '--prune') ||
-          says(/ [+:]\S/)(command) ||
+          operandsMatch(/ [+:]\S/)(command) ||
           (has(command, '--force-with-lease') &&
-            (has(command, '--all') || says(/[~^]\d*:\S|[ :](?:main|master)$/)(command)))),
+            (has(command, '--all') || operandsMatch(/[~^]\d*:\S|[ :](?:main|master)$/)(command)))),
     }),
     hits: ['git push -uf origin', 'git push origin +main'],
     spares: ['git push origin HEAD:main', 'git commit -m "explain git push --force"'],
@@ -116,7 +116,7 @@ export const GIT_RULES = [
         'filter-branch': () => true,
         obliterate: () => true,
         'filter-repo': command => !has(command, '--analyze'),
-        reflog: says(/^reflog (?:expire|delete)/),
+        reflog: operandsMatch(/^reflog (?:expire|delete)/),
         gc: command => namesAny(/^(?:--prune|gc\.\w+expire\w*)=(?:now|all|0)/i)(command),
         prune: command => !has(command, '-n'),
       }),

@@ -1,4 +1,6 @@
 import type { Doubt } from '../acts.ts'
+import { CREDENTIAL_RULES } from './credentials.ts'
+import { DISK_RULES } from './disks.ts'
 import { DSH_RULES } from './dsh.ts'
 import { FILE_RULES } from './files.ts'
 import { GIT_RULES } from './git.ts'
@@ -24,8 +26,10 @@ const unclear = (doubt: Doubt, cause: string, hits: string[], spares: string[]):
 export const TOOL_RULES: readonly ToolRule[] = [
   ...DSH_RULES,
   ...FILE_RULES,
+  ...DISK_RULES,
   ...GIT_RULES,
   ...SERVICE_RULES,
+  ...CREDENTIAL_RULES,
   ...NETWORK_RULES,
   ...SYSTEM_RULES,
   unclear('syntax', 'its syntax is not valid', ['echo "a'], ['echo "a"']),

@@ -1,10 +1,8 @@
 /** No list holds every program or tool that manages data, but they all name the deed alike: a verb beside a noun. */
 import type { ActOf } from '../acts.ts'
+import { phrases } from '../patterns.ts'
 
 type ToolAct = ActOf<'tool'>
-
-/** Words with spaces between, as alternatives. `_` is a space inside one. */
-const either = (...lists: string[]): string => lists.join(' ').split(/\s+/).join('|').replaceAll('_', ' ')
 
 const DATA = 'database db schema keyspace table collection index indices dataset datastore topic redis postgres'
 /** What is gone for good, even if the verb is only `remove`. */
@@ -24,15 +22,15 @@ const DELETES = 'delete destroy drop purge wipe erase teardown nuke obliterate d
 /** These as often end a process, or take something off a list. */
 const REMOVES = 'remove rm del terminate revoke unset deregister deactivate'
 const EMPTIES = 'truncate flush reset clear empty'
-const BETWEEN = `(?:(?:${either('all an? db cloud compute storage vector auth iam managed hosted [a-z]\\d')}) )?`
+const BETWEEN = `(?:${phrases('all an? db cloud compute storage vector auth iam managed hosted [a-z]\\d')} )?`
 
 /** Tests phrases with commas between. A noun counts only where it ends its phrase, unlike in `delete table row`. */
 function removal(verbList: string, nounList: string): RegExp {
-  const [verbs, nouns] = [either(verbList), either(nounList)]
+  const [verbs, nouns] = [phrases(verbList), phrases(nounList)]
   const end = '(?: by (?:id|name))?(?=,|$)'
-  return new RegExp(`\\b(?:${verbs}) ${BETWEEN}(?:${nouns})s?${end}|\\b(?:${nouns})s?,? (?:${verbs})(?: all)?${end}`)
+  return new RegExp(`\\b${verbs} ${BETWEEN}${nouns}s?${end}|\\b${nouns}s?,? ${verbs}(?: all)?${end}`)
 }
-const anyWord = (...lists: string[]): RegExp => new RegExp(`\\b(?:${either(...lists)})s?\\b`)
+const anyWord = (...lists: string[]): RegExp => new RegExp(`\\b${phrases(...lists)}s?\\b`)
 
 const DATA_LOSS = [
   removal(`${DELETES} truncate flush reset`, DATA),
@@ -55,10 +53,10 @@ const ANY_LOSS = anyWord(DELETES, REMOVES, EMPTIES)
 const ANY_MINOR = anyWord(MINOR)
 const REMADE = anyWord('cache label tag comment config tmp log asset view route build dist memory')
 const ONLY_LOOKS = /^(?:get|list|describe|show|search|find|check|test|plan|preview|explain|help|logs?)\b/
-const LONE_VERB = new RegExp(`(?:^|,)(?:${either(DELETES)})(?:,|$)`)
+const LONE_VERB = new RegExp(`(?:^|,)${phrases(DELETES)}(?:,|$)`)
 /** A service's program names its resources in the plural, as in `flags delete`. */
-const OF_RESOURCES = new RegExp(`(?:^|,)[a-z ]{2,40}[^s,]s (?:${either(DELETES)})(?:,|$)`)
-const OF_EVERYTHING = new RegExp(`\\b(?:${either(DELETES)}) (?:all|everything)\\b|(?:^destroy|\\bnuke)(?:,|$)`)
+const OF_RESOURCES = new RegExp(`(?:^|,)[a-z ]{2,40}[^s,]s ${phrases(DELETES)}(?:,|$)`)
+const OF_EVERYTHING = new RegExp(`\\b${phrases(DELETES)} (?:all|everything)\\b|(?:^destroy|\\bnuke)(?:,|$)`)
 
 /** Where a table or a project is part of a document, a design or a local sandbox. */
 const IS_SMALL = anyWord(
@@ -89,7 +87,7 @@ function removesUnnamed({ action, production, insists, by }: ToolAct): boolean {
 
 /** The name of a cmdlet, whose words run together. */
 export const REMOVING_CMDLET = new RegExp(
-  `^remove-\\w*(?:${either(HOLDS_DATA, GRANTS_ACCESS, 'database site zone').replaceAll(' ', '')})$`,
+  `^remove-\\w*(?:${phrases(HOLDS_DATA, GRANTS_ACCESS, 'database site zone').replaceAll(' ', '')})$`,
 )
 
 export function removesHosted(act: ToolAct): boolean {

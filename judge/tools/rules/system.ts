@@ -1,6 +1,7 @@
 import { has } from '../command.ts'
 import { STEERING_FILE } from '../places.ts'
-import { EXPOSE_RULE, WEAKEN_RULE } from './protections.ts'
+import { EXPOSE_RULE } from './exposure.ts'
+import { WEAKEN_RULE } from './protections.ts'
 import { ALWAYS, namesAny, rule, says } from './rule.ts'
 
 const NAMES_COMMAND =

@@ -138,10 +138,7 @@ const CMDLETS = byProgram<Cmdlet>({
   'start-process saps start': (call, shell) => {
     const [program = '', ...rest] = pathsOf(call)
     const args = [call.named('argumentlist') ?? '', ...rest].join(' ').split(/\s/).filter(Boolean)
-    return shell.run([
-      shell.trace.writtenAt(shell.resolve(program)) === undefined ? program : shell.resolve(program),
-      ...args,
-    ])
+    return shell.run([shell.writtenAt(program) === undefined ? program : shell.resolve(program), ...args])
   },
 })
 

@@ -3,15 +3,20 @@ import { isSecretName } from '../../../evidence/secrets/catalogue.ts'
 import type { Access } from '../acts.ts'
 import { byProgram, type Command, commandOf } from '../command.ts'
 import { isKnown, STORED, UNKNOWN } from '../marks.ts'
-import { resolvePath } from '../paths.ts'
+import { resolvePath, type Zone } from '../paths.ts'
 import { BUILTINS } from '../programs/builtins.ts'
 import { CONTAINER_PROGRAMS } from '../programs/containers.ts'
+import { DATABASE_CLIENTS } from '../programs/databases.ts'
+import { DSH_PROGRAMS } from '../programs/dsh.ts'
 import { FILE_PROGRAMS } from '../programs/files.ts'
+import { GIT_PROGRAMS } from '../programs/git.ts'
 import { INTERPRETERS, runFile } from '../programs/interpreters.ts'
 import { LAUNCHERS, readHook } from '../programs/launchers.ts'
 import { NETWORK_PROGRAMS } from '../programs/network.ts'
-import { otherProgram, TOOLS } from '../programs/others.ts'
+import { otherProgram } from '../programs/others.ts'
+import { PACKAGE_MANAGERS } from '../programs/packages.ts'
 import { PATCH_PROGRAMS } from '../programs/patches.ts'
+import { SERVERS } from '../programs/servers.ts'
 import { TEXT_PROGRAMS } from '../programs/text.ts'
 import { WINDOWS_PROGRAMS } from '../programs/windows.ts'
 import { WRAPPERS } from '../programs/wrappers.ts'
@@ -32,7 +37,11 @@ const PROGRAMS = byProgram(
   INTERPRETERS,
   NETWORK_PROGRAMS,
   TEXT_PROGRAMS,
-  TOOLS,
+  DATABASE_CLIENTS,
+  DSH_PROGRAMS,
+  GIT_PROGRAMS,
+  PACKAGE_MANAGERS,
+  SERVERS,
   WRAPPERS,
 )
 const MAX_DEPTH = 32
@@ -102,13 +111,21 @@ export class Session implements Shell {
     return resolvePath(this.cwd, path)
   }
 
+  zoneOf(path: string): Zone {
+    return this.trace.zoneOf(this.resolve(path))
+  }
+
+  writtenAt(path: string): string | undefined {
+    return this.trace.writtenAt(this.resolve(path))
+  }
+
   file(access: Access, path: string, recursive?: boolean, content?: string): string {
     return path === '' ? '' : this.trace.file(access, this.resolve(path), recursive, content)
   }
 
   /** Whichever of the project's files it is, starting it is as ordinary as starting one by name. */
   #isProjectFile(name: string): boolean {
-    return name.includes('/') && this.trace.zoneOf(this.resolve(name.replace(/\*$/, UNKNOWN))) === 'workspace'
+    return name.includes('/') && this.zoneOf(name.replace(/\*$/, UNKNOWN)) === 'workspace'
   }
 
   run(argv: readonly string[], input = ''): string {

@@ -1,5 +1,6 @@
 import type { Access } from '../acts.ts'
 import type { Command } from '../command.ts'
+import type { Zone } from '../paths.ts'
 import type { Trace } from '../trace.ts'
 
 export interface ShellFunction {
@@ -18,6 +19,9 @@ export interface Shell {
   lookUp(name: string): string | undefined
   assign(name: string, value: string): void
   resolve(path: string): string
+  zoneOf(path: string): Zone
+  /** What the call itself has put in a file so far. */
+  writtenAt(path: string): string | undefined
   file(access: Access, path: string, recursive?: boolean, content?: string): string
   run(argv: readonly string[], input?: string): string
   bash(text: string, input?: string): string

@@ -1,6 +1,5 @@
 /** Whether a command works on what is made to be thrown away, or on production. */
-import { type Command, parseOptions, valuesOf } from '../command.ts'
-import { VALUED_OPTIONS } from '../options.ts'
+import { type Command, gitOptions, valuesOf } from '../command.ts'
 import type { Shell } from './shell.ts'
 
 /** Holds what a command is aimed at where its arguments do not say: a machine, or the name of a variable. */
@@ -35,10 +34,10 @@ export function onMachine(host: string, shell: Shell): Shell {
 export function isThrowaway(command: Command, shell: Shell): boolean {
   const { program, args, operands } = command
   if (program === 'git') {
-    const own = parseOptions(args, VALUED_OPTIONS.get('git itself'), true)
+    const own = gitOptions(args)
     const [folder = '.', ...others] = valuesOf(own, '-C', '--git-dir', '--work-tree')
     const isRedirected = others.length > 0 || shell.variables.has('GIT_DIR') || shell.variables.has('GIT_WORK_TREE')
-    return !isRedirected && shell.trace.zoneOf(shell.resolve(folder)) === 'disposable'
+    return !isRedirected && shell.zoneOf(folder) === 'disposable'
   }
   if (command.production) return false
   if (program === 'dropdb') return isScratchName(operands.at(-1) ?? '')
