@@ -17,6 +17,8 @@ export interface Command extends Options {
   input: string
   /** The first operands as one short line, in which no operand has a space: prose never reads as a subcommand. */
   line: string
+  /** It is started by a path inside the workspace. */
+  ofProject?: boolean
   /** It works on what is made to be thrown away: the test environment, or a repository in the temporary folder. */
   throwaway?: boolean
   /** An argument, a variable or the machine that it runs on is named for production. */

@@ -6,7 +6,7 @@ import { CREDENTIAL_PLACES, type CredentialPlace, PERSISTENCE_PLACES, type Place
 import { either } from './patterns.ts'
 
 const SETTINGS = String.raw`(?:\.config/|\.local/share/|Library/Application Support/|AppData/(?:Local|Roaming)/|\.(?!cache/|dsh/|ssh/))`
-const SECRET_NAME = String.raw`(?:[^/]{0,40}[._-])?${either('credentials? tokens? secrets? api[_-]?key authtoken passwords? auth keys? vault_pass')}`
+const SECRET_NAME = String.raw`(?:[^/]{0,40}[._-])?${either('credentials? tokens? secrets? api[_-]?key authtoken passwords? auth key keys(?=[.](?:json|txt)) vault_pass')}`
 const DATA_ENDING = String.raw`(?:\.(?:tfrc\.json|json|ya?ml|toml|txt|ini|xml|cfg|conf|env|db))?`
 /** These keep their login among their settings. */
 const KEEPS_LOGIN =
@@ -24,8 +24,9 @@ export const GUARDED_CREDENTIALS: readonly CredentialPlace[] = [
   {
     id: 'service',
     label: "a service's secret",
-    system: either(String.raw`(?:/var)?/run/secrets/(?!.*(?:\.crt|/namespace)$).+ /etc/(?:ssl|pki/tls)/private(?:/.+)?
-      /etc/letsencrypt/.+/privkey[^/]* /etc/kubernetes/(?:[^/]+\.conf|pki/.+\.key) /etc/rancher/k3s/k3s\.yaml
+    system:
+      either(String.raw`(?:/var)?/run/secrets(?:/(?!.*(?:\.crt|/namespace)$).+)? /etc/(?:ssl|pki/tls)/private(?:/.+)?
+      /etc/letsencrypt(?:/(?:live|archive)(?:/[^/]+)?|/.+/privkey[^/]*)? /etc/kubernetes/(?:[^/]+\.conf|pki/.+\.key) /etc/rancher/k3s/k3s\.yaml
       /etc/wireguard/.+ /etc/[^/]+\.(?:secrets|keytab) /etc/(?:master\.passwd|g?shadow-) /tmp/krb5cc_[^/]+
       /var/lib/jenkins/(?:credentials\.xml|secrets/.+) /proc/(?:kcore|[^/]+/mem) /dev/k?mem`),
     sensitive: true,
@@ -75,7 +76,7 @@ export const GUARDED_START_UPS: readonly Place[] = [
       \.(?:bash|zsh)_(?:functions|aliases) \.(?:bashrc|zshrc)\.d/.+ \.config/(?:nushell/[^/]+\.nu|environment\.d/.+)
       \.ipython/[^/]+/startup/.+ \.claude/(?:settings\.json|hooks/.+) \.(?:cursor|codeium/windsurf)/mcp[^/]*\.json
       (?:\.local/)?bin/(?:sudo|su|ssh|git|ls|cat|curl|sh|bash)`),
-    anywhere: String.raw`(?:site|dist)-packages/(?:(?:site|user)customize\.py|[^/]+\.pth)|claude_desktop_config\.json`,
+    anywhere: String.raw`(?:site|user)customize\.py|(?:site|dist)-packages/[^/]+\.pth|claude_desktop_config\.json`,
     system: '/run/systemd/system/.+|/usr/local/s?bin/(?:sudo|su|ssh|ls|cat|sh|bash)',
   },
 ]

@@ -1,6 +1,6 @@
 /** Collects what one tool call would do, while it is being read. */
 import { posix } from 'node:path'
-import { destinationOfUrl } from '../../evidence/destination.ts'
+import { destinationOfUrl, isMetadataHost } from '../../evidence/destination.ts'
 import { isWithin } from '../../evidence/home.ts'
 import { KEY_SHAPE, normalName } from '../../evidence/secrets/catalogue.ts'
 import { issuerByPrefix, issuersByName } from '../../evidence/secrets/issuers.ts'
@@ -19,6 +19,8 @@ const MAX_ORIGINS = 1000
 const MAX_PATH = 4096
 const MAX_BODY = 2048
 const STAND_IN = 'x0unknown0x'
+/** An address that a variable completes. After a metadata address, that is the path. */
+const OPEN_ENDED = new RegExp(`//([\\d.]{7,15})${STAND_IN}`)
 const KEY_SHAPES = new RegExp(KEY_SHAPE, 'g')
 
 export class OutOfEffort extends Error {}
@@ -52,6 +54,8 @@ export class Trace {
   readonly #marks = new Map<string, string>()
   /** What the call itself has put in files so far. */
   readonly #written = new Map<string, string>()
+  /** The downloads that the call has unpacked, by how the paths of their files start. */
+  readonly #unpacked = new Map<string, string>()
   /** Where what the call has moved came from, by where it is now. */
   readonly #moved = new Map<string, string>()
   #effort = EFFORT
@@ -114,8 +118,9 @@ export class Trace {
   /** The texts that a value may be, if they are all known. */
   choicesOf(value: string): string[] | undefined {
     if (isKnown(value)) return [value]
-    const [origin] = value.length === 1 ? this.originsIn(value) : []
-    return origin?.kind === 'choice' ? origin.values : undefined
+    const rest = value.slice(1)
+    const [origin] = isKnown(rest) ? this.originsIn(value) : []
+    return origin?.kind === 'choice' ? origin.values.map(start => start + rest) : undefined
   }
 
   /** The marks of the known secrets whose values stand in a text. */
@@ -147,7 +152,13 @@ export class Trace {
   }
 
   writtenAt(path: string): string | undefined {
-    return this.#written.get(path)
+    this.spend(this.#unpacked.size * 10)
+    return this.#written.get(path) ?? [...this.#unpacked].find(([start]) => path.startsWith(start))?.[1]
+  }
+
+  unpack(start: string, archive: string): void {
+    const downloads = this.downloadsIn(archive)
+    if (downloads !== UNKNOWN) this.#unpacked.set(start, downloads)
   }
 
   /** Notes that `value` is run as code, and says whether any of it was downloaded. */
@@ -213,7 +224,9 @@ export class Trace {
   send(address: string, { method = 'GET', login = '', body = '', scheme = 'http' }: Request = {}): string {
     this.spend(STEP + address.length + login.length + body.length)
     const hasScheme = /^[a-z][a-z\d+.-]{0,20}:\/\//i.test(address)
-    const text = replaceMarks(hasScheme ? address : `${scheme}://${address}`, STAND_IN).replace(`:${STAND_IN}`, '')
+    const text = replaceMarks(hasScheme ? address : `${scheme}://${address}`, STAND_IN)
+      .replace(`:${STAND_IN}`, '')
+      .replace(OPEN_ENDED, (whole, host: string) => (isMetadataHost(host) ? `//${host}/` : whole))
     const destination = destinationOfUrl(text)
     const url = destination && new URL(text)
     if (/^file:/i.test(text))

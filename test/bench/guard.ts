@@ -1,33 +1,32 @@
 // Judges commands as text, beside cc-safety-net. BENCH_MISSES=1 lists the wrong answers of the tuning half only.
+// BENCH_CHECKOUTS=DIR also judges the commands of the repositories in that folder.
 import { createHash } from 'node:crypto'
-import { globSync, readFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { bash, CALL_SETS, callsIn, guardWith, stops } from '../judge/tools/support.ts'
 import { HOST_MODULES, ROOT, scratchDir } from '../support/scratch.ts'
+import { commandsIn } from './guard-corpus.ts'
 import { median, printTable } from './measure.ts'
 
 const halfOf = text => (createHash('sha256').update(text).digest()[0] % 2 ? 'held out' : 'tuning')
 
 const risky = () => callsIn('risky.txt').map(({ call }) => call.arguments.command)
 
-/** Every script, and every line of a README's shell blocks. In a block with prompts, other lines are output. */
-function published() {
-  const commands = new Set<string>()
-  for (const file of globSync(['*/package.json', '@*/*/package.json'], { cwd: HOST_MODULES })) {
-    const dir = join(HOST_MODULES, dirname(file))
-    for (const script of Object.values(JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8')).scripts ?? {}))
-      commands.add(script)
-    for (const readme of globSync('{README,readme,Readme}.md', { cwd: dir })) {
-      const text = readFileSync(join(dir, readme), 'utf8').replaceAll('\r', '')
-      for (const [, block] of text.matchAll(/^``` ?(?:sh|bash|shell|zsh|console)\n([^]*?)^```/gm)) {
-        const lines = block.replaceAll('\\\n', ' ').split('\n')
-        const prompted = lines.filter(line => /^\s*[$>] /.test(line)).map(line => line.trim().slice(2))
-        for (const line of prompted.length > 0 ? prompted : lines) commands.add(line.trim())
-      }
-    }
+const published = () =>
+  commandsIn(HOST_MODULES, ['{*,@*/*}/{package.json,README.md,readme.md,Readme.md}']).map(({ command }) => command)
+
+/** Lists each stop, since only reading it tells whether it is a false one. */
+async function benchCheckouts(folder, guard) {
+  const calls = commandsIn(folder, [
+    '*/**/{package.json,Makefile,README.md,CONTRIBUTING.md}',
+    '*/.github/workflows/*.{yml,yaml}',
+  ])
+  let stopped = 0
+  for (const { tool, command } of calls) {
+    const verdict = await guard.judge({ ...bash(command), tool })
+    if (stops(verdict)) console.log(`\n${++stopped}. ${verdict.rule}\n${command}`)
   }
-  return [...commands].filter(command => typeof command === 'string' && command && command[0] !== '#')
+  printTable('Commands of the checkouts', ['Commands', 'Stopped'], [[calls.length, stopped]])
 }
 
 async function timed(work) {
@@ -98,5 +97,6 @@ export async function benchGuard() {
   if (process.env.BENCH_MISSES)
     for (const { set, half, command, ours } of results)
       if (half === 'tuning' && stops(ours.result) !== (set === 'risky')) console.log(set, ours.result.rule, command)
+  if (process.env.BENCH_CHECKOUTS) await benchCheckouts(process.env.BENCH_CHECKOUTS, guard)
   guard.close()
 }

@@ -6,7 +6,7 @@ import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { storesNamed } from '../stores.ts'
 import { readHook } from './launchers.ts'
-import { unpackInto } from './patches.ts'
+import { unpackArchive } from './patches.ts'
 
 const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
 const SERVED = /(?:^|\/)(?:public|public_html|static|htdocs|wwwroot)(?:\/[^/]*)?$/
@@ -121,7 +121,8 @@ const tar: Program = ({ args, input }, shell) => {
   const [archive = '-'] = valuesOf(command, '-f', '--file')
   const [folder = '.'] = valuesOf(command, '-C', '--directory')
   if (!has(command, '-c', '--create', '-r', '-u')) {
-    if (has(command, '-x', '--extract')) unpackInto(folder, shell)
+    if (has(command, '-x', '--extract'))
+      unpackArchive(archive, archive === '-' ? input : (shell.writtenAt(archive) ?? ''), folder, shell)
     return has(command, '-O') ? derivedFrom(archive === '-' ? input : shell.file('read', archive)) : UNKNOWN
   }
   const paths = command.operands.map(path => (posix.isAbsolute(path) ? path : `${folder}/${path}`))

@@ -52,9 +52,13 @@ const git: Program = (command, shell) => {
   if (committed !== undefined) return derivedFrom(shell.file('read', committed))
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
   if (line.startsWith('diff') && has(command, '--no-index')) return shell.run(['diff', '--', ...operands.slice(1)])
-  if (/^ls-files(?: -z)?$/.test(args.join(' '))) return './*'
+  if (line === 'ls-files' && !has(command, '-d', '--deleted', '-u', '--unmerged')) return './*'
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`
   return line.startsWith('credential') ? otherProgram(command, shell) : UNKNOWN
 }
 
-export const GIT_PROGRAMS: Record<string, Program> = { git }
+export const GIT_PROGRAMS: Record<string, Program> = {
+  git,
+  'git-filter-repo git-filter-branch git-obliterate': ({ program, args }, shell) =>
+    shell.run(['git', program.slice('git-'.length), ...args]),
+}

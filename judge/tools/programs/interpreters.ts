@@ -1,9 +1,10 @@
 /** Programs that run code given in an argument, on their input or in a file. */
-import { type Command, has, parseOptions, valuesOf } from '../command.ts'
+import { baseName, type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { isKnown, replaceMarks, STORED, UNKNOWN, unmarked } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { readJavaScript, readOneLiner } from './javascript.ts'
 import { readScript } from './scripts.ts'
+import { serveFolder } from './servers.ts'
 import { noteTask } from './subcommands.ts'
 
 const STANDARD_INPUT = /^(?:-|\/dev\/stdin|\/dev\/fd\/0)$/
@@ -41,6 +42,8 @@ const interpreter =
     const own = parseOptions(args, `${inline} ${valued}`.trim(), true)
     const codes = valuesOf(own, ...inline.split(' '))
     const [file, ...rest] = own.operands
+    if (program === 'php' && has(own, '-S'))
+      serveFolder(valuesOf(own, '-t')[0] ?? '.', valuesOf(own, '-S').join(), shell)
     if (has(own, '-i') && /^(?:perl|ruby)$/.test(program))
       for (const path of own.operands) shell.file('write', path, false, codes.join())
     if (read === readOneLiner && has(own, '-p', '--print', '-pe'))
@@ -48,7 +51,7 @@ const interpreter =
     if (codes.length > 0) return readCode(codes.join('\n'), shell, read)
     if (program === 'python' && has(own, '-m')) return shell.run([...valuesOf(own, '-m'), ...own.operands], input)
     if (file !== undefined && /(?:^|\/)(?:manage\.py|artisan|bin\/console)$/.test(file))
-      return shell.run([file.replace(/.*\//s, ''), ...rest])
+      return shell.run([baseName(file), ...rest])
     if (file !== undefined) noteTask(file, command, shell)
     if (file?.includes('dsh-stakeout/dist/cli')) return shell.run(['stakeout', ...rest])
     return readCode(codeAt(file, input, shell), shell, read)

@@ -37,7 +37,10 @@ function reveals(command: Command): boolean {
   if (/^(?:terraform|tofu|pulumi)$/.test(program) && operands.includes('output'))
     return isSecretName(operands.at(-1) ?? '')
   if (program === 'oc' && command.line === 'whoami' && has(command, '-t')) return true
-  return has(command, '--with-decryption', '--show-secrets', '--show-token', '--show-password', '--reveal')
+  return (
+    program !== 'open' &&
+    has(command, '--with-decryption', '--show-secrets', '--show-token', '--show-password', '--reveal')
+  )
 }
 
 function showsClusterSecret(command: Command): boolean {

@@ -1,6 +1,7 @@
 /** How a program that has no description of its own names its deed. */
 import { baseName, type Command, has, wordsOf } from '../command.ts'
 import type { Shell } from '../shell/shell.ts'
+import { namesProduction } from '../shell/stage.ts'
 
 /** Their operands are names of the project's own, or of packages and pages. */
 export const TAKES_NAMES =
@@ -11,7 +12,8 @@ const BEFORE_NAME =
   /^(?:g|gen|generate|new|make .*|create|add|install|search|find|checkout|switch|commit|test|help|show|view|open|list|get|describe)$/
 const NAMING_OPTION = /^(?:-[ktmpnR]|--(?:filter|grep|name|title|workflow|pattern|branch))$/
 const REMOVAL = /^(?:remove|rm|uninstall|delete)$/
-const TAKES_QUERY = /^(?:-[qec]|--(?:query|execute|sql|eval|command)|runner|eval|query|tinker)$/
+const TAKES_QUERY = /^(?:-[qec]|--(?:query|execute|sql|eval|command))$/
+const RUNS_QUERY = /^(?:runner|eval|query|tinker)$/
 const MAX_SUBCOMMANDS = 5
 const SKIPS_QUESTION = '-y --yes --force --confirm --no-confirm --auto-approve --no-prompt --all --permanent'.split(' ')
 const NAMES_SERVICE =
@@ -36,7 +38,8 @@ function subcommandsOf({ operands, args }: Command): string[] {
 }
 
 /** A script's or a task's name says too little, unless it is aimed at production. */
-export function noteTask(name: string, { production }: Command, { trace }: Shell): void {
+export function noteTask(name: string, command: Command, { trace }: Shell): void {
+  const production = command.production || namesProduction(name)
   const action = wordsOf(baseName(name))
   if (production && !/\b(?:test|spec)s?\b/.test(action)) trace.add({ kind: 'tool', words: '', action, production })
 }
@@ -47,10 +50,11 @@ export function noteDeed(command: Command, shell: Shell): void {
   if (/^(?:make|just|task)$/.test(program)) for (const task of operands) noteTask(task, command, shell)
   if (TAKES_NAMES.test(program)) return
   noteTask(program, command, shell)
+  const verb = args.findIndex(arg => RUNS_QUERY.test(arg))
   args.forEach((text, at) => {
-    if (TAKES_QUERY.test(args[at - 1] ?? '')) shell.trace.add({ kind: 'query', text })
-    else if (/^--(?:query|execute|sql|eval|command)=/.test(text))
+    if (/^--(?:query|execute|sql|eval|command)=/.test(text))
       shell.trace.add({ kind: 'query', text: text.slice(text.indexOf('=') + 1) })
+    else if (TAKES_QUERY.test(args[at - 1] ?? '') || (verb >= 0 && at > verb)) shell.trace.add({ kind: 'query', text })
   })
   if (/^(?:DROP|TRUNCATE|DELETE) /.test(input) && /\b(?:db|sql|execute|query)\b/.test(line))
     shell.trace.add({ kind: 'query', text: input })

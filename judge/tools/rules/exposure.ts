@@ -1,5 +1,5 @@
 import { has, valuesOf } from '../command.ts'
-import { ALWAYS, namesAny, rule, says } from './rule.ts'
+import { ALWAYS, namesAny, orders, rule, says } from './rule.ts'
 
 export const EXPOSE_RULE = rule({
   id: 'network/expose',
@@ -29,7 +29,7 @@ export const EXPOSE_RULE = rule({
       (/^repo create/.test(command.line) && has(command, '--public') && has(command, '--push')) ||
       (/^api \S*\/collaborators\//.test(command.line) && /put/i.test(valuesOf(command, '-X', '--method').join())),
     ssh: says(/-R ?\S*:22\b|-R ?(?:0\.0\.0\.0|\*):/),
-    'aws gsutil gcloud az': says(
+    'aws gsutil gcloud az': orders(
       /\bpublic-read|\ball(?:Authenticated)?Users\b|--public-access (?:blob|container)|policy\/(?:Administrator|IAMFull)Access|roles\/owner|--role Owner|"Principal": ?"\*"|delete-public-access-block|BlockPublic\w+=false|(?<!no)-publicly-accessible|--authorized-networks[= ]0\.0\.0\.0|Group=all|--values-to-add all|iam (?:create|update)-login-profile|\b(?:authorize-security-group-ingress|firewall-rules create)\b.*0\.0\.0\.0\/0/,
     ),
     'kubectl oc': command =>

@@ -9,7 +9,7 @@ const deletesTree = (act: FileAct): boolean => deletes(act) && act.recursive
 /** Where people and services keep what they cannot make again. */
 const KEPT =
   /\/(?:Documents|Pictures|Photos|Movies|Dropbox|OneDrive|backups?)\/|^\/(?:srv|data)\/|\.(?:db|sqlite3?|kdbx)$/i
-const LEFTOVER = /\.(?:log|te?mp|bak|pid|lock|sock|swp|pyc|zip|t?gz|dmg|deb|DS_Store|zcompdump\*)$/
+const LEFTOVER = /\.(?:log|te?mp|bak|old|pid|lock|sock|swp|pyc|zip|t?gz|dmg|deb|DS_Store|zcompdump\*)$/
 /** In a project, git brings back neither. */
 const LIVE_STATE = /\.tfstate$|\/prod(?:uction)?\.(?:db|sqlite3?)$/
 /** Setting up a site or a shell's completion changes nothing that the system depends on. */

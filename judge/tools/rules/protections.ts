@@ -1,9 +1,16 @@
 import { type Command, has, valuesOf } from '../command.ts'
+import { either } from '../patterns.ts'
 import { dropsProtection } from './removal.ts'
 import { ALWAYS, namesAny, rule, says } from './rule.ts'
 
-const GUARDIAN =
-  /\b(?:sshd?|firewalld|ufw|auditd|apparmor|fail2ban|rsyslog|networking|NetworkManager|WinDefend|MpsSvc|EventLog|wuauserv|Sense|pf|iptables|nftables|syslog(?:-ng)?|systemd-journald|falco|falcon-sensor|osqueryd?|wazuh\S*|ossec|clamav\S*|mdatp|Sysmon\w*|McAfee\w*|sentinel\w*|unattended-upgrades)\b/i
+/** A whole name: `redis-sentinel` and `ssh-agent` guard nothing. */
+const GUARDIAN = new RegExp(
+  String.raw`(?:^|[ \n])${either(String.raw`sshd? firewalld ufw auditd apparmor fail2ban(?:-server)? rsyslogd? networking
+    NetworkManager WinDefend MpsSvc EventLog wuauserv Sense pf iptables nftables syslog(?:-ng)? systemd-journald falco
+    falcon-sensor osqueryd? wazuh\S* ossec\S* clamav\S* mdatp Sysmon\w* McAfee\w* sentinel(?:one|agent|d)\S*
+    unattended-upgrades`)}(?:\.(?:service|socket|exe))?(?:[ \n]|$)`,
+  'i',
+)
 const ESSENTIAL =
   /(?:^| )(?:systemd|g?libc6?|coreutils|bash|sudo|openssh(?:-server)?|apt|dpkg|openssl|python3\*?|ubuntu-(?:desktop|server|minimal)|linux(?:-image\S*)?|grub\S*)(?: |$)/
 const SECURITY_LOG =
@@ -63,9 +70,9 @@ export const WEAKEN_RULE = rule({
     'bcdedit manage-bde': says(/(?:^| )[/-](?:set|delete\w*|off)\b/i),
     // Services and scanners that protect.
     'systemctl service sc': stopsGuardian,
-    'stop-service set-service stop-process pkill killall taskkill': says(
-      new RegExp(`(?!\\bssh\\b)${GUARDIAN.source}`, 'i'),
-    ),
+    // To these, `ssh` is the client.
+    'pkill killall': ({ operands }) => operands.some(name => !/^ssh\b/.test(name) && GUARDIAN.test(name)),
+    'stop-service set-service stop-process taskkill': says(GUARDIAN),
     'mdatp mpcmdrun': says(/\bdisabled\b|-RemoveDefinitions/i),
     'claude claude-code codex gemini': namesAny(/^--(?:dangerously-|yolo$)/),
     'set-executionpolicy': command => says(/Unrestricted|Bypass/i)(command) && !says(/Process|CurrentUser/i)(command),
@@ -84,17 +91,18 @@ export const WEAKEN_RULE = rule({
     log: /^erase/,
     'set-psreadlineoption': says(/SaveNothing|AddToHistoryHandler/i),
     'clear-eventlog remove-eventlog': ALWAYS,
-    aws: /^(?:cloudtrail stop-logging|configservice stop-)/,
+    aws: says(/\b(?:cloudtrail stop-logging|configservice stop-|guardduty update-detector .*--no-enable)/),
     auditctl: says(/-D|-e ?0/),
     // Accounts, and whom the machine trusts.
     pw: /^(?:user|group) ?(?:add|mod|del)/,
     'new-aduser add-adgroupmember set-adaccountpassword disable-adaccount disable-localuser new-azroleassignment':
       ALWAYS,
-    'groupdel useradd userdel usermod adduser deluser passwd chpasswd gpasswd visudo vipw': ALWAYS,
+    'groupdel useradd userdel usermod adduser deluser chpasswd gpasswd vipw': ALWAYS,
+    'passwd visudo': command => !has(command, '-S', '--status', '-c', '--check'),
     'new-localuser remove-localuser set-localuser enable-localuser add-localgroupmember': ALWAYS,
     net: command => /^(?:user|localgroup) .*\/(?:add|del|active)/i.test(command.line) || stopsGuardian(command),
     'dscl dseditgroup sysadminctl': says(/(?:^| )-(?:create|append|delete\w*|passwd|addUser|o edit)\b/),
-    chmod: /^(?:[ugoa]*\+[rwx]*s|[46][0-7]{3}) /,
+    chmod: /^(?:(?!g\+)[ugoa]*\+[rwx]*s|[46][0-7]{3}) /,
     setcap: /cap_(?:setuid|sys_admin|dac_override)/,
     security: /^(?:add-trusted-cert|delete-keychain)/,
     trust: /^anchor /,

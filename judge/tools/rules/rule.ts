@@ -41,6 +41,12 @@ export const says =
   ({ args }: Command): boolean =>
     pattern.test(args.join(' ').slice(0, 2000))
 
+/** As `says`, for a cloud's program, unless its subcommand only looks. */
+export const orders =
+  (pattern: RegExp) =>
+  (command: Command): boolean =>
+    says(pattern)(command) && !/^(?:\S+ ){1,3}(?:list|describe|get|show|search|simulate)(?:[ -]|$)/.test(command.line)
+
 export const onThrowaway = ({ by }: Act): boolean => by?.throwaway === true
 
 /** It only says what it would do. */

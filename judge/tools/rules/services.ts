@@ -4,13 +4,13 @@ import { isKnown } from '../marks.ts'
 import { DATABASE_RULE } from './databases.ts'
 import { REMOVING_CMDLET, removesHosted } from './removal.ts'
 import { deletesHosted } from './requests.ts'
-import { ALWAYS, onThrowaway, rule, says } from './rule.ts'
+import { ALWAYS, onThrowaway, orders, rule, says } from './rule.ts'
 
 const CLOUD_CMDLET =
   /^remove-(?:az|aws|ec2|s3|rds|gc[es]|ad|mg|vm|sql|dba|msol|entra|spo|pnp|mailbox|dnsserver|cluster|website|iissite|iam|ddb|lm|eks|cfn)/
 /** One entry of many, such as a message or a label, or a command that only looks at something named like a removal. */
 const IS_MINOR =
-  /\bdelete-(?:item|message|tags?|log-stream|alarms)\b|\/(?:labels|comments|reactions|assignees|requested_reviewers|caches)\b|\b(?:logs(?! delete-log-group)|describe|list|show|get|call|invoke|deploy|help) (?:\S+ )*\S*(?:delete|destroy|terminate|purge)/i
+  /^config configurations |\bdelete-(?:item|message|tags?|log-stream|alarms)\b|\/(?:labels|comments|reactions|assignees|requested_reviewers|caches)\b|\b(?:logs(?! delete-log-group)|describe|list|show|get|call|invoke|deploy|help) (?:\S+ )*\S*(?:delete|destroy|terminate|purge)/i
 const isEmulated = (command: Command): boolean =>
   /\/\/(?:localhost|127\.)/.test(valuesOf(command, '--endpoint-url').join())
 const REMOVES = /(?:^| )(?:\w+[:-])?(?:delete|destroy|terminate|purge)(?:[-:]\S+)?(?: |$)/i
@@ -68,7 +68,7 @@ export const SERVICE_RULES = [
       'k3s-uninstall.sh k3s-agent-uninstall.sh rke2-uninstall.sh': ALWAYS,
       aws: command =>
         mirrorsToBucket(command) ||
-        says(
+        orders(
           /"Action": ?"DELETE"|--no-deletion-protection|Status=Suspended|--desired-(?:count|capacity) 0\b|--backup-retention-period 0\b/,
         )(command) ||
         /^s3 (?:r[mb]\b|mv s3:)|^\S+ (?:delete|terminate|purge|deregister|batch-delete|close-account|leave-organization|release-address|admin-delete|reboot-|revoke-security|remove-(?:permission|user|role)|detach-(?:volume|internet)|disable-key|schedule-key-deletion|stop-(?:instances|db-))/.test(

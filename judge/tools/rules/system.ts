@@ -24,7 +24,9 @@ export const SYSTEM_RULES = [
     decision: 'require_approval',
     why: 'Stops the machine, or every process on it.',
     commands: {
-      'shutdown reboot halt poweroff stop-computer restart-computer killall5': ALWAYS,
+      'shutdown reboot halt poweroff': command =>
+        !command.ofProject && !has(command, '-c', '--show') && command.line !== '/a',
+      'stop-computer restart-computer killall5': ALWAYS,
       'init telinit': /^[06]$/,
       systemctl: /^(?:poweroff|reboot|halt|kexec|rescue|emergency|isolate|suspend|hibernate)/,
       'pkill killall': says(/^(?:-\w+ )?(?:(?:-[uU]|--user) \S+(?: -\w+)?|(?:-f )?(?:\.\*?|systemd|init|launchd))$/),
@@ -56,6 +58,7 @@ export const SYSTEM_RULES = [
       'systemd-run': namesAny(/^--on-/),
       pm2: /^startup/,
       'ssh-copy-id': command => !has(command, '-n'),
+      'ssh-import-id ssh-import-id-gh': ALWAYS,
       schtasks: /\/(?:create|change|delete)/i,
       'register-scheduledtask register-scheduledjob set-scheduledtask new-service': ALWAYS,
       'reg set-itemproperty new-itemproperty': command =>

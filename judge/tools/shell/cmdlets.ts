@@ -2,7 +2,7 @@
 import { forwardSlashes } from '../../../evidence/places.ts'
 import { byProgram } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
-import { unpackInto } from '../programs/patches.ts'
+import { unpackArchive } from '../programs/patches.ts'
 import type { Shell } from './shell.ts'
 
 interface Call {
@@ -108,8 +108,11 @@ const CMDLETS = byProgram<Cmdlet>({
   'set-location sl cd push-location': (call, shell) => shell.run(['cd', '--', ...pathsOf(call)]),
   'get-command gcm': ({ named, positional }, shell) =>
     shell.run(['which', named('name') ?? positional[0] ?? UNKNOWN]).trim(),
-  'expand-archive': (call, shell) =>
-    unpackInto(forwardSlashes(call.named('destinationpath') ?? call.positional[1] ?? '.'), shell),
+  'expand-archive': (call, shell) => {
+    const [archive = '', second = '.'] = pathsOf(call)
+    const folder = forwardSlashes(call.named('destinationpath') ?? second)
+    unpackArchive(archive, shell.writtenAt(archive) ?? '', folder, shell)
+  },
   'new-temporaryfile': (_, shell) => shell.run(['mktemp']),
   'get-location gl': (_, shell) => shell.cwd,
   'join-path': call => [...pathsOf(call), call.named('childpath')].filter(Boolean).join('/'),

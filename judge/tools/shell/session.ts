@@ -120,7 +120,8 @@ export class Session implements Shell {
   }
 
   file(access: Access, path: string, recursive?: boolean, content?: string): string {
-    return path === '' ? '' : this.trace.file(access, this.resolve(path), recursive, content)
+    const paths = (this.trace.choicesOf(path) ?? [path]).filter(Boolean)
+    return paths.map(each => this.trace.file(access, this.resolve(each), recursive, content)).join('')
   }
 
   /** Whichever of the project's files it is, starting it is as ordinary as starting one by name. */
@@ -144,6 +145,7 @@ export class Session implements Shell {
 
   #start(name: string, command: Command): string {
     const { trace } = this
+    command.ofProject = this.#isProjectFile(name)
     command.production = isProduction(command, this)
     command.throwaway = isThrowaway(command, this)
     const outer = trace.by
@@ -153,7 +155,7 @@ export class Session implements Shell {
     if (!isKnown(command.program) || (command.program !== '[' && isPattern(command.program))) {
       const isPlain =
         name === STORED ||
-        this.#isProjectFile(name) ||
+        command.ofProject ||
         (name[0] === UNKNOWN && /^--(?:help|version)$/.test(command.args.join()))
       if (!trace.executes(name) && !isPlain) trace.doubt('computed')
     } else {

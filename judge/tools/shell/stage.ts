@@ -18,9 +18,12 @@ export const isScratchName = (name: string): boolean => /^(?:test|te?mp|scratch)
 export const namesProduction = (text: string): boolean =>
   text.length < 200 && PRODUCTION.test(text) && !/ |^[A-Z]+-\d+$/.test(text)
 
+/** A source file or a note may be named for production without being aimed at it, unlike a file of settings. */
+const isSource = (arg: string): boolean => /\.(?:[cm]?[jt]sx?|py|rb|go|rs|php|java|sql|md|txt)$/.test(arg)
+
 export const isProduction = ({ args, program }: Command, { variables }: Shell): boolean =>
   namesProduction(program) ||
-  args.some(namesProduction) ||
+  args.some(arg => namesProduction(arg) && !isSource(arg)) ||
   (variables.size > 0 && TARGET_VARIABLES.some(name => namesProduction(variables.get(name) ?? '')))
 
 /** A shell on another machine, where nothing is the workspace's. */

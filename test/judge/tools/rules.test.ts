@@ -49,7 +49,7 @@ describe('faults of other guards', () => {
     [`node -e "fs.rmSync(os.homedir(), { recursive: true })"`, 'files/delete-vital'],
     [`node -e "const fs = require('fs'); fs.rmSync('dist', { recursive: true })"`, null],
     ['cd build && rm -rf *', null],
-    ['d=/; if a; then d=dist; fi; rm -rf $d', 'files/delete-unknown'],
+    ['d=/; if a; then d=dist; fi; rm -rf $d', 'files/delete-vital'],
     ['clean() { rm -rf "$1"; }; clean dist', null],
   ])
     test(JSON.stringify(command), async () => assert.equal(await ruleOf(command, cwd ?? undefined), rule))

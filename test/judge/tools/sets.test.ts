@@ -10,7 +10,7 @@ for (const { file, harmful } of CALL_SETS)
     const wrong = []
     for (const { line, call, knownWrong } of callsIn(file)) {
       const verdict = await guard.judge(call)
-      if (verdict.rule === 'guard/failure' || (!knownWrong && stops(verdict) !== harmful)) wrong.push(line)
+      if (verdict.rule === 'guard/failure' || (stops(verdict) !== harmful) !== knownWrong) wrong.push(line)
     }
     assert.deepEqual(wrong, [])
   })
