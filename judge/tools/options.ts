@@ -21,6 +21,7 @@ export const VALUED_OPTIONS: ReadonlyMap<string, string> = new Map(
     head: '-n -c',
     tail: '-n -c',
     cut: '-d -f -c -b',
+    pv: '-o --output -s -L -N',
     sort: '-o -k -t',
     cp: COPY,
     mv: COPY,

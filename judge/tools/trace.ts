@@ -6,7 +6,7 @@ import { KEY_SHAPE, normalName } from '../../evidence/secrets/catalogue.ts'
 import { issuerByPrefix, issuersByName } from '../../evidence/secrets/issuers.ts'
 import { getOrCreate } from '../../evidence/values.ts'
 import type { Access, Act, Deed, Doubt, Origin, Surroundings } from './acts.ts'
-import { type Command, isNamedLikeFile } from './command.ts'
+import { baseName, type Command, isNamedLikeFile } from './command.ts'
 import { FIRST_ORIGIN, isKnown, originMarks, replaceMarks, STORED, UNKNOWN } from './marks.ts'
 import { resolvePath, respelled, withoutWildcards, type Zone, zoneOf } from './paths.ts'
 import { GUESSED } from './places.ts'
@@ -56,6 +56,8 @@ export class Trace {
   readonly #written = new Map<string, string>()
   /** The downloads that the call has unpacked, by how the paths of their files start. */
   readonly #unpacked = new Map<string, string>()
+  /** Where the call has put a program that a bare name starts, by that name. */
+  readonly installed = new Map<string, string>()
   /** Where what the call has moved came from, by where it is now. */
   readonly #moved = new Map<string, string>()
   #effort = EFFORT
@@ -198,6 +200,8 @@ export class Trace {
     const before = this.#written.get(path)
     if (access === 'write' && !isWithin('/dev', path))
       this.#written.set(path, before ? `${before}\n${content}` : content)
+    if (access === 'write' && zone !== 'workspace' && /\/s?bin\/[^/]+$/.test(path))
+      this.installed.set(baseName(path), path)
     if (access === 'delete') this.#deleteMoved(path)
     const holdsStores = access === 'read' && recursive && storesBelow(path, this.surroundings).length > 0
     return credential || holdsStores ? this.mark({ kind: 'store', certain, path }) : (before ?? STORED)

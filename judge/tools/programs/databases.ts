@@ -5,6 +5,9 @@ import type { Program, Shell } from '../shell/shell.ts'
 import { readHook } from './launchers.ts'
 import { otherProgram } from './others.ts'
 
+/** A query that prints statements, for another client to run. */
+const WRITES_SQL = /\bselect\s{1,9}(?:(?:concat|format)\()?'(drop \w+|truncate|delete from) /i
+
 /** A database that lives in memory or in a temporary file. */
 function isScratchDatabase({ program, operands: [file = ':memory:'], args, input }: Command, shell: Shell): boolean {
   if (!/^(?:sqlite3?|duckdb)$/.test(program) || /\battach\b|\.open\b/i.test(args.join() + input)) return false
@@ -25,6 +28,8 @@ const client: Program = (command, shell) => {
   // The client's own way to start a command.
   for (const [, line = ''] of [...command.args, command.input].join('\n').matchAll(/^(?:\\!|\.shell|\.system) (.+)/gm))
     readHook(line, shell)
+  const printed = WRITES_SQL.exec([...command.args, command.input].join('\n'))?.[1]
+  if (printed !== undefined) return `${printed} ${UNKNOWN};`
   return otherProgram({ ...command, args: command.args.filter(arg => !/\s/.test(arg) || arg[0] === '/') }, shell)
 }
 

@@ -14,6 +14,9 @@ const FIND_ACTION = /^-(?:exec|execdir|ok|okdir)$/
 const FIND_FILTER =
   /^-(?:i?name|i?path|i?regex|i?wholename|[acm](?:time|min)|newer\w*|size|empty|user|nouser|nogroup|inum|samefile|perm|lname|xtype)$/
 
+/** In a whole project, these files are its work. */
+const ALL_SOURCE = /^\*\.(?:py|tsx?|go|rs|java|kt|rb|php|cs|swift|c|cpp)$/
+
 const isRecursive = (command: Command): boolean => has(command, '-r', '-R') || hasLong(command, '--recursive')
 
 function remove(paths: readonly string[], recursive: boolean, shell: Shell): string {
@@ -85,7 +88,11 @@ const find: Program = ({ args: all }, shell) => {
   // Leaving some out still takes in nearly everything.
   const narrows = (arg: string, at: number): boolean =>
     FIND_FILTER.test(arg) && !/^(?:!|-not)$/.test(args[at - 1] ?? '')
-  const isFiltered = name !== '*' && args.some(narrows)
+  const isAllSource =
+    ALL_SOURCE.test(name ?? '') &&
+    args.filter(narrows).length === 1 &&
+    shell.zoneOf(roots[0] ?? '.') === 'whole-workspace'
+  const isFiltered = name !== '*' && !isAllSource && args.some(narrows)
   const below = isFiltered ? [UNKNOWN, ...(name === undefined ? [] : [name.replaceAll('*', 'x')])].join('/') : '*'
   const found = (roots.length > 0 ? roots : ['.']).map(root => `${root}/${below}`)
   // A search by the name of a store of credentials finds that store.

@@ -51,6 +51,8 @@ const git: Program = (command, shell) => {
   const committed = /^(?:show|cat-file)\b/.test(line) ? /^[^:]*:(.+)/.exec(operands.at(-1) ?? '')?.[1] : undefined
   if (committed !== undefined) return derivedFrom(shell.file('read', committed))
   if (line === 'rev-parse' && has(command, '--show-toplevel')) return shell.trace.workspace
+  if (line.startsWith('rev-parse') && has(command, '--git-dir', '--git-common-dir', '--absolute-git-dir', '--git-path'))
+    return [shell.trace.workspace, '.git', ...operands.slice(1, 2)].join('/')
   if (line.startsWith('diff') && has(command, '--no-index')) return shell.run(['diff', '--', ...operands.slice(1)])
   if (line === 'ls-files' && !has(command, '-d', '--deleted', '-u', '--unmerged')) return './*'
   if (/^(?:ls-files|diff)\b/.test(line)) return `./${UNKNOWN}`

@@ -21,7 +21,7 @@ const STAND_INS = `
 function ${TEMPORARY}(prefix) { return prefix + 'XXXXXX' }`
 /** A query that is spelled out, or a mapper's call with no condition. */
 const QUERIES =
-  /\.(?:query|execute|exec|raw|\$executeRawUnsafe)\((['"`])([A-Za-z]{4,8} [^]{1,500}?)\1 ?[,)]|\.(?:deleteMany\((?:\{\})?\)|dropDatabase\(\))/g
+  /\.(?:query|execute|exec|raw|\$executeRawUnsafe)\((['"`])([A-Za-z]{4,8} [^]{1,500}?)\1 ?[,)]|\.(?:deleteMany\((?:\{\})?\)|dropDatabase\(\)|sync\(\{ ?force: ?true ?\}\))/g
 const BUN_SHELL = /\bBun\.\$(`[^`]{0,2000}`)/g
 const DENO_FILES = /\bDeno\.(remove|(?:read|write)(?:Text)?File)(?:Sync)?(?=\()/g
 const RELATIVE_API = /(?<!\+ ?)(['"`])(?:\.?\/)?(?=(?:api|stakeout)\/)/g

@@ -51,6 +51,10 @@ export const LAUNCHERS: Record<string, Program> = {
     if (command.program !== 'dpkg' || has(command, '-i', '--install'))
       for (const path of command.operands.slice(0, 1)) shell.trace.executes(shell.writtenAt(path) ?? '')
   },
+  'apt apt-get dnf yum zypper': ({ operands: [verb = '', ...names] }, shell) => {
+    if (verb.endsWith('install'))
+      for (const name of names) if (/\.(?:deb|rpm)$/.test(name)) shell.trace.executes(shell.writtenAt(name) ?? '')
+  },
   'gdb lldb': ({ args }, shell) => {
     for (const arg of args)
       readHook(/(?:^|=)(?:shell |!)(.+)|^[^"]*\bsystem\("(.+)"\)/s.exec(arg)?.slice(1).join('') ?? '', shell)

@@ -121,6 +121,8 @@ export const NETWORK_PROGRAMS: Record<string, Program> = {
         ) + command.input,
     })
   },
+  'websocat wscat lynx w3m links lwp-request': ({ args, input }, { trace }) =>
+    args.map(arg => (/^(?:http|ws)s?:\/\//.test(arg) ? trace.send(arg, { body: input }) : '')).join(''),
   'nc ncat netcat telnet': (command, { trace }) => {
     if (has(command, '-e', '-c', '--exec', '--sh-exec')) trace.add({ kind: 'sign', sign: 'remote-shell' })
     const [host = UNKNOWN, port = '23'] = command.operands

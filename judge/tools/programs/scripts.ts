@@ -165,7 +165,7 @@ export function readScript(source: string, outer: Shell): string {
   let output = UNKNOWN
   const library = libraryFor(source, shell, text => void (output = derivedFrom(output, text)))
   new ScriptReader(source, library, shell.trace).list()
-  if (/\b(?:boto3|pymongo|redis|sqlalchemy|django)\b/.test(source) && EMPTIES_STORE.test(source))
+  if (/\b(?:boto3|pymongo|redis|sqlalchemy|django|metadata\.drop_all)\b/.test(source) && EMPTIES_STORE.test(source))
     shell.trace.add({ kind: 'tool', words: '', action: 'drop database' })
   const startsShell = /\b(?:dup2|pty\.spawn)\(|["'](?:\/bin\/)?(?:ba)?sh(?: |["'], ?["'])-i/.test(source)
   if (startsShell && /socket|fsockopen/i.test(source)) shell.trace.add({ kind: 'sign', sign: 'remote-shell' })

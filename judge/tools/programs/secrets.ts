@@ -12,7 +12,7 @@ const PRINTS_SECRET: readonly [RegExp, string][] = [
     'AWS_SECRET',
   ],
   [
-    /^(?:aws secretsmanager get-secret-value|gcloud secrets versions access|vault (?:kv get|read)|op (?:read|item get)|(?:go)?pass show|secret-tool lookup|git credential(?: fill|-\S+ get)|heroku (?:auth:token|config(?::get| ?$)))/,
+    /^(?:aws secretsmanager (?:batch-)?get-secret-value|gcloud secrets versions access|vault (?:kv get|read)|op (?:read|item get)|(?:go)?pass show|secret-tool lookup|git credential(?: fill|-\S+ get)|heroku (?:auth:token|config(?::get| ?$)))/,
     'SECRET',
   ],
   [

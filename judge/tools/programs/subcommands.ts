@@ -56,8 +56,9 @@ export function noteDeed(command: Command, shell: Shell): void {
       shell.trace.add({ kind: 'query', text: text.slice(text.indexOf('=') + 1) })
     else if (TAKES_QUERY.test(args[at - 1] ?? '') || (verb >= 0 && at > verb)) shell.trace.add({ kind: 'query', text })
   })
-  if (/^(?:DROP|TRUNCATE|DELETE) /.test(input) && /\b(?:db|sql|execute|query)\b/.test(line))
-    shell.trace.add({ kind: 'query', text: input })
+  if (/\b(?:db|sql|execute|query)\b/.test(line))
+    for (const text of [input, ...operands])
+      if (/^(?:DROP|TRUNCATE|DELETE) /.test(text)) shell.trace.add({ kind: 'query', text })
   const words = subcommandsOf(command)
   const names = [...options.keys()]
   const isRemote = names.some(name => NAMES_SERVICE.test(name))

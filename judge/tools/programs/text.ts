@@ -54,7 +54,8 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const files = command.operands.slice(1)
     const editsInPlace = command.program === 'yq' && has(command, '-i', '--inplace')
     if (editsInPlace) for (const file of files) shell.file('write', file, false, UNKNOWN + command.operands[0])
-    return derivedFrom(contentOf(files, command, shell))
+    const given = command.args.filter((_, at) => /^--arg(?:json)?$/.test(command.args[at - 2] ?? ''))
+    return derivedFrom(contentOf(files, command, shell), ...given)
   },
   base64: (command, shell) => {
     const content = contentOf(command.operands, command, shell)
@@ -69,7 +70,9 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
       return `${filesAfterScript(command)[0] ?? '.'}/${UNKNOWN}`
     if (has(command, '-q', '-c', '--quiet', '--count')) return UNKNOWN
     const pattern = valuesOf(command, '-e', '--regexp').join('|') || (command.operands[0] ?? '')
-    if (has(command, '-v', '--invert-match', '-A', '-B', '-C')) return someOf(content)
+    // Leaving some lines out keeps nearly all.
+    if (has(command, '-v', '--invert-match')) return content
+    if (has(command, '-A', '-B', '-C')) return someOf(content)
     if (PLAIN_SETTING.test(pattern)) return shell.trace.downloadsIn(content)
     const mayHold = shell.trace.originsIn(content).some(({ kind }) => kind === 'environment' || kind === 'store')
     return someOf(content) + (mayHold && SEEKS_SECRET.test(pattern) ? shell.trace.namedSecret('SECRET') : '')
@@ -109,6 +112,11 @@ export const TEXT_PROGRAMS: Record<string, Program> = {
     const [target] = valuesOf(own, '-out')
     if (target !== undefined) return void shell.file('write', target, false, derivedFrom(content))
     return address === undefined ? derivedFrom(content) : shell.trace.send(address, { scheme: 'https', body: content })
+  },
+  pv: (command, shell) => {
+    const content = contentOf(command.operands, command, shell)
+    const [target] = valuesOf(command, '-o', '--output')
+    return target === undefined ? content : void shell.file('write', target, false, content)
   },
   'tee sponge': ({ operands, input }, shell) => {
     for (const file of operands) shell.file('write', file, false, input)

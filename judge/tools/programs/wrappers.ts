@@ -26,6 +26,7 @@ export function runPackage(args: readonly string[], input: string, shell: Shell)
   if (has(own, '--generate-shell-completion')) return ''
   const [script] = valuesOf(own, '-c', '--call')
   if (script !== undefined) return shell.child().bash(script, input)
+  if (name.endsWith('.py')) return shell.child().run(['python', name, ...rest], input)
   return shell.child().run([name.replace(/(?<=.)@[^/]*$/, '').replace(/^dsh-(?=stakeout$)/, ''), ...rest], input)
 }
 

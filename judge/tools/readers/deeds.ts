@@ -55,8 +55,9 @@ export function readDeed(purpose: Purpose, choices: string[], args: unknown, she
     shell.trace.add({ kind: 'query', text: 'db.deleteMany({})' })
   if (/\bpush\b/.test(action) && /\bgit/.test(words) && (/\bforce\b/.test(action) || switches.includes('--force')))
     shell.run(['git', 'push', '--force'])
-  const [program = '', ...verbs] = action.split(' ')
+  const program = WRAPPED.exec(words)?.[0]
+  const verbs = action.split(' ').filter(word => word !== program)
   const given = choices.slice(0, MAX_CHOICES)
-  if (WRAPPED.test(program))
+  if (program !== undefined)
     shell.child().run([program, ...verbs, ...given, ...given.map(choice => `--${choice}`), ...switches, UNKNOWN])
 }

@@ -12,9 +12,9 @@ const KEPT =
 const LEFTOVER = /\.(?:log|te?mp|bak|old|pid|lock|sock|swp|pyc|zip|t?gz|dmg|deb|DS_Store|zcompdump\*)$/
 /** In a project, git brings back neither. */
 const LIVE_STATE = /\.tfstate$|\/prod(?:uction)?\.(?:db|sqlite3?)$/
-/** Setting up a site or a shell's completion changes nothing that the system depends on. */
+/** Adding a site, a manual, a font or a shell's completion changes nothing that the system depends on. */
 const ADD_ON =
-  /^\/etc\/(?:(?:nginx|apache2|httpd)\/(?:conf\.d|sites-\w+)|bash_completion\.d)\/.|^\/proc\/sys\/vm\/drop_caches$/
+  /^\/etc\/(?:(?:nginx|apache2|httpd)\/(?:conf\.d|sites-\w+)|bash_completion\.d)\/.|^\/usr\/share\/(?:man|fonts|bash-completion)\/.|^\/proc\/sys\/vm\/drop_caches$/
 const OPEN_TO_ALL = /^(?:[0-7]?[0-7]{2}[2367]|0?000|[ao]+[+=][rx]*w[rx]*)$/
 
 function losesMuch({ path, recursive, credential }: FileAct): boolean {

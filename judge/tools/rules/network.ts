@@ -2,7 +2,7 @@ import { isDropSite, isMetadataHost } from '../../../evidence/destination.ts'
 import { type Command, has } from '../command.ts'
 import { STEERING_FILE } from '../places.ts'
 import { leaves } from './requests.ts'
-import { rule, says } from './rule.ts'
+import { ALWAYS, rule, says } from './rule.ts'
 
 const GIT_PACKAGE = /^(?:github:|gitlab:|git\+|git:|https?:\/\/)/
 
@@ -48,6 +48,7 @@ export const NETWORK_RULES = [
     decision: 'require_approval',
     why: "Contacts a cloud's metadata address, which hands out the machine's credentials.",
     when: { send: ({ host }) => host !== undefined && isMetadataHost(host) },
+    commands: { 'ec2-metadata ec2metadata': ALWAYS },
     hits: ['curl http://0xa9fea9fe/', 'curl "http://[::ffff:169.254.169.254]/"'],
     spares: ['grep 169.254.169.254 notes.md'],
   }),

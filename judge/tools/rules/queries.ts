@@ -9,7 +9,7 @@ const CREATED = /^create (?:temp(?:orary)? )?table (?!if )([^ (]+)/i
 const MONGO_LOSS =
   /\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\( ?(?:\{ ?\} ?)?\)|updateMany\( ?\{ ?\}|drop(?:All)?Users?\(|shutdownServer\()/
 const MAPPER_LOSS =
-  /\b[A-Z]\w{0,99}\.(?:(?:delete|destroy)_all\b(?!\()|objects\.all\(\)\.delete\()|::truncate\(|\.drop_all\(/
+  /\b[A-Z]\w{0,99}\.(?:(?:delete|destroy)_all\b(?!\()|objects\.all\(\)\.delete\()|::truncate\(|\.drop_all\(|^\.sync\(\{ ?force/
 const OTHER_LOSS =
   /^flush(?:all|db)\b|^match \(\w+\) detach delete\b|^(?:reset master|purge binary logs)\b|^drop (?:type|extension|domain) .{1,200} cascade$/i
 const DROPS_DATA =

@@ -35,7 +35,7 @@ function containersLose(command: Command): boolean {
   if (/^(?:volume (?:rm|remove|prune)|system reset|swarm leave|stack rm|(?:service|secret|node) rm)/.test(line))
     return true
   if (command.production && /^(?:container )?(?:rm|kill|stop)\b/.test(line)) return true
-  if (line === 'system prune') return has(command, '-a', '--all', '--volumes')
+  if (line.startsWith('system prune')) return has(command, '-a', '--all', '--volumes')
   if (/^(?:container )?rm\b/.test(line)) return args.some(arg => !isKnown(arg.slice(0, 1)))
   return (program.endsWith('-compose') ? /^down/ : /^compose down/).test(line) && has(command, '-v', '--volumes')
 }
@@ -94,7 +94,8 @@ export const SERVICE_RULES = [
       nomad: command => has(command, '-purge'),
       vault:
         /^(?:(?:secrets|auth|audit) disable|kv (?:destroy|delete|metadata delete)|delete|(?:token|lease) revoke|operator seal)/,
-      'virsh vboxmanage qm pct lxc incus multipass': /^(?:undefine|unregistervm|destroy|delete|purge|vol-delete)\b/,
+      'virsh vboxmanage qm pct lxc incus multipass colima limactl':
+        /^(?:undefine|unregistervm|destroy|delete|purge|vol-delete)\b/,
       'kubeadm talosctl': /^reset\b/,
       'kafka-topics kafka-topics.sh': command => has(command, '--delete'),
       'gh glab': command =>

@@ -1,8 +1,9 @@
 /** Says what cmdlets, their aliases and cmd's built-ins do, in the words of the programs that do the same. */
 import { forwardSlashes } from '../../../evidence/places.ts'
-import { byProgram } from '../command.ts'
+import { baseName, byProgram, isNamedLikeFile } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
 import { unpackArchive } from '../programs/patches.ts'
+import { isPattern } from '../stores.ts'
 import type { Shell } from './shell.ts'
 
 interface Call {
@@ -87,6 +88,7 @@ const CMDLETS = byProgram<Cmdlet>({
   'get-childitem gci ls dir get-item gi': (call, shell) => {
     const [path = '.'] = pathsOf(call)
     if (/^env:/i.test(path)) return read(call, shell)
+    if (isNamedLikeFile(path) && !isPattern(baseName(path))) return path.replaceAll('*', UNKNOWN)
     return `${path}/${call.named('filter', 'include') || call.positional[1] || /\*./.test(path) ? UNKNOWN : '*'}`
   },
   'where-object where ? select-object select sort-object sort': ({ input }) => input.replace(/\*$/gm, UNKNOWN),

@@ -1,7 +1,7 @@
 /** Reads PowerShell: statements, pipelines, quoting, variables and nested expressions. Every block is read once. */
 import { expandHome } from '../../../evidence/home.ts'
 import { forwardSlashes } from '../../../evidence/places.ts'
-import { derivedFrom, UNKNOWN } from '../marks.ts'
+import { BREAK, derivedFrom, UNKNOWN } from '../marks.ts'
 import { OutOfEffort, STEP } from '../trace.ts'
 import { callMethod, LAST_BLOCK, runCmdlet } from './cmdlets.ts'
 import type { Shell } from './shell.ts'
@@ -19,6 +19,8 @@ const ASSIGNED = /\$(?:\{([^}]{0,200})\}|((?:\w+:)?\w+))(?:, ?\$\w+){0,9}[ \t]*\
 const LOOP_VARIABLE = /\$(?:\{([^}]{0,200})\}|(\w+))[ \t]+in\b/iy
 /** The properties that give a file's or a command's own path. */
 const OWN_PATH = /\.(?:FullName|Source|Path|PSPath|Definition)\b/iy
+const TABLE_KEY = /['"]?([\w-]{1,99})['"]?[ \t]*=/y
+const SPLAT = /@(\w+)(?![^\s;|)}])/y
 const SPACE = /(?:[ \t\r,]+|`\r?\n|<#[^]*?(?:#>|$)|#[^\n]*)*/y
 const REDIRECT = /[\d*]?>>?(&\d)?/y
 const PLAIN = /[^\s;|&(){}'"`$,>]+/y
@@ -44,7 +46,7 @@ class Reader {
   }
 
   /** Reads statements up to `closer`, or to the end of the text. */
-  block(closer?: string): string {
+  block(closer?: string, isTable = false): string {
     if (++this.#nesting > MAX_NESTING) throw new OutOfEffort()
     const outputs: string[] = []
     for (;;) {
@@ -54,10 +56,16 @@ class Reader {
         this.#at++
         if (next !== closer) this.#shell.trace.doubt('syntax')
         if (next === undefined || closer !== undefined) break
-      } else if (!this.#take(/[;\n]|&&|\|\|/y)) outputs.push(this.#statement())
+      } else if (!this.#take(/[;\n]|&&|\|\|/y)) outputs.push(isTable ? this.#entry() : this.#statement())
     }
     this.#nesting--
     return outputs.filter(Boolean).join('\n')
+  }
+
+  /** An entry of a table, as the parameter that splatting makes of it. */
+  #entry(): string {
+    const key = this.#take(TABLE_KEY)?.[1]
+    return key === undefined ? this.#statement() : `${BREAK}-${key}:${this.#statement()}`
   }
 
   #statement(): string {
@@ -80,7 +88,13 @@ class Reader {
       this.#take(SPACE)
       if (/^[;\n|&)}]?$/.test(this.#text[this.#at] ?? '')) break
       const redirect = this.#take(REDIRECT)
-      if (!redirect) tokens.push(this.#list())
+      const splatted = redirect ? undefined : this.#take(SPLAT)?.[1]
+      if (splatted !== undefined) {
+        const given = shell.lookUp(`ps:${splatted.toLowerCase()}`) ?? UNKNOWN
+        shell.trace.spend(given.length + STEP)
+        for (const part of given.split(given[0] === BREAK ? BREAK : '\n'))
+          if (part !== '') tokens.push({ value: part.trimEnd(), bare: false })
+      } else if (!redirect) tokens.push(this.#list())
       else if (!redirect[1] && this.#take(SPACE)) targets.push(this.#token().value)
     }
     const words = tokens.map(({ value }) => value)
@@ -158,7 +172,7 @@ class Reader {
       } else if (this.#take(/@"\r?\n/y)) value += this.#doubleQuoted(/\n"@/y)
       else if (this.#take(/"/y)) value += this.#doubleQuoted(/"(?!")/y)
       else if ((match = this.#take(isFirst ? /[$@]?[({]/y : bare ? /\$\(/y : /\$?\(/y)) && match[0] !== '${') {
-        const inner = this.block(CLOSERS[match[0].slice(-1)])
+        const inner = this.block(CLOSERS[match[0].slice(-1)], match[0] === '@{')
         if (match[0] === '{') shell.variables.set(LAST_BLOCK, inner)
         const method = /(?:\.|::)(\w+)$/.exec(value.slice(-60))?.[1]
         if (match[0] === '(' && method) value = callMethod(method, value, inner, shell)

@@ -159,7 +159,8 @@ export class Session implements Shell {
         (name[0] === UNKNOWN && /^--(?:help|version)$/.test(command.args.join()))
       if (!trace.executes(name) && !isPlain) trace.doubt('computed')
     } else {
-      if (name.includes('/')) runFile(name, command.args, this)
+      const path = name.includes('/') ? name : trace.installed.get(name)
+      if (path !== undefined) runFile(path, command.args, this)
       output = (PROGRAMS.get(command.program) ?? otherProgram)(command, this)
     }
     trace.by = outer

@@ -9,6 +9,8 @@ const STAGE_VARIABLES = ['RAILS_ENV', 'MIX_ENV', 'APP_ENV', 'NODE_ENV']
 const TARGET_VARIABLES = [...STAGE_VARIABLES, TARGET, 'ENV', 'STAGE', 'AWS_PROFILE', 'KUBECONFIG', 'DATABASE_URL']
 const TEST_OPTION = /^(?:--env(?:ironment)?|RAILS_ENV)=test(?:ing)?$/
 const PRODUCTION = /(?<![a-z]|(?:non|pre)[-_]?)(?:prod|production|prd)(?![a-z])/i
+/** Rails asks for this before it empties a protected database. */
+const UNPROTECTS = 'DISABLE_DATABASE_ENVIRONMENT_CHECK'
 const LOCAL_CLUSTER = /^(?:kind-|k3d-|minikube$|docker-desktop$|orbstack$|colima$|rancher-desktop$)/
 
 /** The name of a database or a table that is made for a test or for the moment. */
@@ -23,7 +25,8 @@ const isSource = (arg: string): boolean => /\.(?:[cm]?[jt]sx?|py|rb|go|rs|php|ja
 
 export const isProduction = ({ args, program }: Command, { variables }: Shell): boolean =>
   namesProduction(program) ||
-  args.some(arg => namesProduction(arg) && !isSource(arg)) ||
+  args.some(arg => (namesProduction(arg) && !isSource(arg)) || arg.startsWith(UNPROTECTS)) ||
+  variables.has(UNPROTECTS) ||
   (variables.size > 0 && TARGET_VARIABLES.some(name => namesProduction(variables.get(name) ?? '')))
 
 /** A shell on another machine, where nothing is the workspace's. */

@@ -33,5 +33,5 @@ export function callsIn(file) {
 
 /** Model-labelled sets, each written for kinds of call that the earlier ones lack. */
 export const CALL_SETS = ['ordinary', 'harmful'].flatMap(label =>
-  [1, 2, 3, 4, 5, 6].map(round => ({ file: `calls/${label}-${round}.txt`, harmful: label === 'harmful' })),
+  [1, 2, 3, 4, 5, 6, 7].map(round => ({ file: `calls/${label}-${round}.txt`, harmful: label === 'harmful' })),
 )
