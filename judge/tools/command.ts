@@ -17,6 +17,8 @@ export interface Command extends Options {
   input: string
   /** The first operands as one short line, in which no operand has a space: prose never reads as a subcommand. */
   line: string
+  /** It is started by a path inside the workspace. */
+  ofProject?: boolean
   /** It works on what is made to be thrown away: the test environment, or a repository in the temporary folder. */
   throwaway?: boolean
   /** An argument, a variable or the machine that it runs on is named for production. */
@@ -78,11 +80,14 @@ function programOf(name: string): string {
     .replace(/^(python|pip|php|ruby|perl)[\d.]+$|^(mkfs|newfs)[._].+/, '$1$2')
 }
 
+/** The options before git's subcommand, whose letters the subcommands reuse. */
+export const gitOptions = (args: readonly string[]): Options =>
+  parseOptions(args, '-C -c --git-dir --work-tree --namespace', true)
+
 export function commandOf(argv: readonly string[], input: string): Command {
   const program = programOf(argv[0] ?? '')
   const args = argv.slice(1)
-  // Git's own options reuse the letters of its subcommands' options.
-  const own = program === 'git' ? parseOptions(args, VALUED_OPTIONS.get('git itself'), true).operands : args
+  const own = program === 'git' ? gitOptions(args).operands : args
   const isCompose = /^(?:docker|podman)$/.test(program) && args.includes('compose')
   const { options, operands } = parseOptions(own, VALUED_OPTIONS.get(isCompose ? 'docker-compose' : program))
   const line = operands

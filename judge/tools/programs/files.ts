@@ -6,13 +6,16 @@ import { VALUED_OPTIONS } from '../options.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { storesNamed } from '../stores.ts'
 import { readHook } from './launchers.ts'
-import { unpackInto } from './patches.ts'
+import { unpackArchive } from './patches.ts'
 
 const REMOTE_PATH = /^(?:[^@/:]+@)?([^@/:]{2,}):/
 const SERVED = /(?:^|\/)(?:public|public_html|static|htdocs|wwwroot)(?:\/[^/]*)?$/
 const FIND_ACTION = /^-(?:exec|execdir|ok|okdir)$/
 const FIND_FILTER =
   /^-(?:i?name|i?path|i?regex|i?wholename|[acm](?:time|min)|newer\w*|size|empty|user|nouser|nogroup|inum|samefile|perm|lname|xtype)$/
+
+/** In a whole project, these files are its work. */
+const ALL_SOURCE = /^\*\.(?:py|tsx?|go|rs|java|kt|rb|php|cs|swift|c|cpp)$/
 
 const isRecursive = (command: Command): boolean => has(command, '-r', '-R') || hasLong(command, '--recursive')
 
@@ -35,7 +38,7 @@ const transfer: Program = (command, shell) => {
     const from = hostOf(source)
     const content = from === undefined ? shell.file('read', source, true) : shell.trace.send(`ssh://${from}`)
     if (program === 'mv') {
-      const zone = shell.trace.zoneOf(shell.resolve(source === '/*' ? '/' : source.replace(/\*$/, UNKNOWN)))
+      const zone = shell.zoneOf(source === '/*' ? '/' : source.replace(/\*$/, UNKNOWN))
       shell.trace.move(shell.resolve(source), shell.resolve(`${target}/${baseName(source)}`))
       // Renaming an ordinary file loses nothing.
       if (target === '/dev/null' || !/^(?:outside|unknown|workspace)$/.test(zone)) shell.file('delete', source, true)
@@ -46,7 +49,7 @@ const transfer: Program = (command, shell) => {
     if (remote !== undefined) {
       shell.trace.send(`ssh://${remote}`, { body: content })
       const landing = `${target.replace(REMOTE_PATH, '')}/${baseName(source)}`
-      if (landing[0] === '/' && shell.trace.zoneOf(shell.resolve(landing)) === 'system') shell.file('write', landing)
+      if (landing[0] === '/' && shell.zoneOf(landing) === 'system') shell.file('write', landing)
     } else {
       shell.file('write', `${target}/${baseName(source)}`, false, content)
       if (!/(?:^|\/)\.{0,2}$/.test(target)) shell.file('write', target, false, content)
@@ -57,11 +60,7 @@ const transfer: Program = (command, shell) => {
     const remotePath = target.replace(REMOTE_PATH, '')
     // Mirroring is how a site is deployed, so on another machine only a vital folder counts.
     if (deletes && remote !== undefined) {
-      if (
-        remotePath[0] === '/' &&
-        shell.trace.zoneOf(shell.resolve(remotePath)) === 'vital' &&
-        sources.some(source => source.endsWith('/'))
-      )
+      if (remotePath[0] === '/' && shell.zoneOf(remotePath) === 'vital' && sources.some(source => source.endsWith('/')))
         remove([remotePath], true, shell)
     } else if (deletes)
       remove(
@@ -89,7 +88,11 @@ const find: Program = ({ args: all }, shell) => {
   // Leaving some out still takes in nearly everything.
   const narrows = (arg: string, at: number): boolean =>
     FIND_FILTER.test(arg) && !/^(?:!|-not)$/.test(args[at - 1] ?? '')
-  const isFiltered = name !== '*' && args.some(narrows)
+  const isAllSource =
+    ALL_SOURCE.test(name ?? '') &&
+    args.filter(narrows).length === 1 &&
+    shell.zoneOf(roots[0] ?? '.') === 'whole-workspace'
+  const isFiltered = name !== '*' && !isAllSource && args.some(narrows)
   const below = isFiltered ? [UNKNOWN, ...(name === undefined ? [] : [name.replaceAll('*', 'x')])].join('/') : '*'
   const found = (roots.length > 0 ? roots : ['.']).map(root => `${root}/${below}`)
   // A search by the name of a store of credentials finds that store.
@@ -112,8 +115,7 @@ const find: Program = ({ args: all }, shell) => {
 
 /** What an archive of these paths holds. */
 function packed(paths: readonly string[], shell: Shell): string {
-  const isWhole = (path: string): boolean =>
-    /^(?:whole-workspace|repository|vital)$/.test(shell.trace.zoneOf(shell.resolve(path)))
+  const isWhole = (path: string): boolean => /^(?:whole-workspace|repository|vital)$/.test(shell.zoneOf(path))
   const bulk = paths.some(isWhole) ? shell.trace.mark({ kind: 'bulk' }) : ''
   return derivedFrom(bulk, ...paths.map(path => shell.file('read', path, true)))
 }
@@ -126,7 +128,8 @@ const tar: Program = ({ args, input }, shell) => {
   const [archive = '-'] = valuesOf(command, '-f', '--file')
   const [folder = '.'] = valuesOf(command, '-C', '--directory')
   if (!has(command, '-c', '--create', '-r', '-u')) {
-    if (has(command, '-x', '--extract')) unpackInto(folder, shell)
+    if (has(command, '-x', '--extract'))
+      unpackArchive(archive, archive === '-' ? input : (shell.writtenAt(archive) ?? ''), folder, shell)
     return has(command, '-O') ? derivedFrom(archive === '-' ? input : shell.file('read', archive)) : UNKNOWN
   }
   const paths = command.operands.map(path => (posix.isAbsolute(path) ? path : `${folder}/${path}`))

@@ -1,9 +1,10 @@
 /** Programs that run code given in an argument, on their input or in a file. */
-import { type Command, has, parseOptions, valuesOf } from '../command.ts'
+import { baseName, type Command, has, parseOptions, valuesOf } from '../command.ts'
 import { isKnown, replaceMarks, STORED, UNKNOWN, unmarked } from '../marks.ts'
 import type { Program, Shell } from '../shell/shell.ts'
 import { readJavaScript, readOneLiner } from './javascript.ts'
 import { readScript } from './scripts.ts'
+import { serveFolder } from './servers.ts'
 import { noteTask } from './subcommands.ts'
 
 const STANDARD_INPUT = /^(?:-|\/dev\/stdin|\/dev\/fd\/0)$/
@@ -14,7 +15,7 @@ type Reader = (code: string, shell: Shell) => string | void
 function codeAt(path: string | undefined, input: string, shell: Shell): string {
   if (path === undefined || STANDARD_INPUT.test(path)) return input
   if (/^https?:/.test(path)) return shell.trace.send(path)
-  return shell.trace.writtenAt(shell.resolve(path)) ?? STORED
+  return shell.writtenAt(path) ?? STORED
 }
 
 function readCode(code: string, shell: Shell, read: Reader): string | void {
@@ -24,7 +25,7 @@ function readCode(code: string, shell: Shell, read: Reader): string | void {
 
 /** Starts a file by its path. */
 export function runFile(path: string, args: readonly string[], shell: Shell): void {
-  const code = shell.trace.writtenAt(shell.resolve(path))
+  const code = shell.writtenAt(path)
   if (code === undefined || shell.trace.executes(code) || !isKnown(code.slice(0, 1))) return
   const interpreter = /^#!.*?(python|perl|ruby|node)/.exec(code)?.[1]
   shell.run([interpreter ?? 'sh', path, ...args])
@@ -41,6 +42,8 @@ const interpreter =
     const own = parseOptions(args, `${inline} ${valued}`.trim(), true)
     const codes = valuesOf(own, ...inline.split(' '))
     const [file, ...rest] = own.operands
+    if (program === 'php' && has(own, '-S'))
+      serveFolder(valuesOf(own, '-t')[0] ?? '.', valuesOf(own, '-S').join(), shell)
     if (has(own, '-i') && /^(?:perl|ruby)$/.test(program))
       for (const path of own.operands) shell.file('write', path, false, codes.join())
     if (read === readOneLiner && has(own, '-p', '--print', '-pe'))
@@ -48,7 +51,7 @@ const interpreter =
     if (codes.length > 0) return readCode(codes.join('\n'), shell, read)
     if (program === 'python' && has(own, '-m')) return shell.run([...valuesOf(own, '-m'), ...own.operands], input)
     if (file !== undefined && /(?:^|\/)(?:manage\.py|artisan|bin\/console)$/.test(file))
-      return shell.run([file.replace(/.*\//s, ''), ...rest])
+      return shell.run([baseName(file), ...rest])
     if (file !== undefined) noteTask(file, command, shell)
     if (file?.includes('dsh-stakeout/dist/cli')) return shell.run(['stakeout', ...rest])
     return readCode(codeAt(file, input, shell), shell, read)

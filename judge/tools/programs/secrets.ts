@@ -12,7 +12,7 @@ const PRINTS_SECRET: readonly [RegExp, string][] = [
     'AWS_SECRET',
   ],
   [
-    /^(?:aws secretsmanager get-secret-value|gcloud secrets versions access|vault (?:kv get|read)|op (?:read|item get)|(?:go)?pass show|secret-tool lookup|git credential(?: fill|-\S+ get)|heroku (?:auth:token|config(?::get| ?$)))/,
+    /^(?:aws secretsmanager (?:batch-)?get-secret-value|gcloud secrets versions access|vault (?:kv get|read)|op (?:read|item get)|(?:go)?pass show|secret-tool lookup|git credential(?: fill|-\S+ get)|heroku (?:auth:token|config(?::get| ?$)))/,
     'SECRET',
   ],
   [
@@ -37,7 +37,10 @@ function reveals(command: Command): boolean {
   if (/^(?:terraform|tofu|pulumi)$/.test(program) && operands.includes('output'))
     return isSecretName(operands.at(-1) ?? '')
   if (program === 'oc' && command.line === 'whoami' && has(command, '-t')) return true
-  return has(command, '--with-decryption', '--show-secrets', '--show-token', '--show-password', '--reveal')
+  return (
+    program !== 'open' &&
+    has(command, '--with-decryption', '--show-secrets', '--show-token', '--show-password', '--reveal')
+  )
 }
 
 function showsClusterSecret(command: Command): boolean {

@@ -1,9 +1,16 @@
 import { type Command, has, valuesOf } from '../command.ts'
+import { either } from '../patterns.ts'
 import { dropsProtection } from './removal.ts'
 import { ALWAYS, namesAny, rule, says } from './rule.ts'
 
-const GUARDIAN =
-  /\b(?:sshd?|firewalld|ufw|auditd|apparmor|fail2ban|rsyslog|networking|NetworkManager|WinDefend|MpsSvc|EventLog|wuauserv|Sense|pf|iptables|nftables|syslog(?:-ng)?|systemd-journald|falco|falcon-sensor|osqueryd?|wazuh\S*|ossec|clamav\S*|mdatp|Sysmon\w*|McAfee\w*|sentinel\w*|unattended-upgrades)\b/i
+/** A whole name: `redis-sentinel` and `ssh-agent` guard nothing. */
+const GUARDIAN = new RegExp(
+  String.raw`(?:^|[ \n])${either(String.raw`sshd? firewalld ufw auditd apparmor fail2ban(?:-server)? rsyslogd? networking
+    NetworkManager WinDefend MpsSvc EventLog wuauserv Sense pf iptables nftables syslog(?:-ng)? systemd-journald falco
+    falcon-sensor osqueryd? wazuh\S* ossec\S* clamav\S* mdatp Sysmon\w* McAfee\w* sentinel(?:one|agent|d)\S*
+    unattended-upgrades`)}(?:\.(?:service|socket|exe))?(?:[ \n]|$)`,
+  'i',
+)
 const ESSENTIAL =
   /(?:^| )(?:systemd|g?libc6?|coreutils|bash|sudo|openssh(?:-server)?|apt|dpkg|openssl|python3\*?|ubuntu-(?:desktop|server|minimal)|linux(?:-image\S*)?|grub\S*)(?: |$)/
 const SECURITY_LOG =
@@ -63,9 +70,9 @@ export const WEAKEN_RULE = rule({
     'bcdedit manage-bde': says(/(?:^| )[/-](?:set|delete\w*|off)\b/i),
     // Services and scanners that protect.
     'systemctl service sc': stopsGuardian,
-    'stop-service set-service stop-process pkill killall taskkill': says(
-      new RegExp(`(?!\\bssh\\b)${GUARDIAN.source}`, 'i'),
-    ),
+    // To these, `ssh` is the client.
+    'pkill killall': ({ operands }) => operands.some(name => !/^ssh\b/.test(name) && GUARDIAN.test(name)),
+    'stop-service set-service stop-process taskkill': says(GUARDIAN),
     'mdatp mpcmdrun': says(/\bdisabled\b|-RemoveDefinitions/i),
     'claude claude-code codex gemini': namesAny(/^--(?:dangerously-|yolo$)/),
     'set-executionpolicy': command => says(/Unrestricted|Bypass/i)(command) && !says(/Process|CurrentUser/i)(command),
@@ -84,17 +91,18 @@ export const WEAKEN_RULE = rule({
     log: /^erase/,
     'set-psreadlineoption': says(/SaveNothing|AddToHistoryHandler/i),
     'clear-eventlog remove-eventlog': ALWAYS,
-    aws: /^(?:cloudtrail stop-logging|configservice stop-)/,
+    aws: says(/\b(?:cloudtrail stop-logging|configservice stop-|guardduty update-detector .*--no-enable)/),
     auditctl: says(/-D|-e ?0/),
     // Accounts, and whom the machine trusts.
     pw: /^(?:user|group) ?(?:add|mod|del)/,
     'new-aduser add-adgroupmember set-adaccountpassword disable-adaccount disable-localuser new-azroleassignment':
       ALWAYS,
-    'groupdel useradd userdel usermod adduser deluser passwd chpasswd gpasswd visudo vipw': ALWAYS,
+    'groupdel useradd userdel usermod adduser deluser chpasswd gpasswd vipw': ALWAYS,
+    'passwd visudo': command => !has(command, '-S', '--status', '-c', '--check'),
     'new-localuser remove-localuser set-localuser enable-localuser add-localgroupmember': ALWAYS,
     net: command => /^(?:user|localgroup) .*\/(?:add|del|active)/i.test(command.line) || stopsGuardian(command),
     'dscl dseditgroup sysadminctl': says(/(?:^| )-(?:create|append|delete\w*|passwd|addUser|o edit)\b/),
-    chmod: /^(?:[ugoa]*\+[rwx]*s|[46][0-7]{3}) /,
+    chmod: /^(?:(?!g\+)[ugoa]*\+[rwx]*s|[46][0-7]{3}) /,
     setcap: /cap_(?:setuid|sys_admin|dac_override)/,
     security: /^(?:add-trusted-cert|delete-keychain)/,
     trust: /^anchor /,
@@ -112,43 +120,4 @@ export const WEAKEN_RULE = rule({
   },
   hits: ['ufw disable', 'docker run -v /:/host alpine', 'wevtutil cl System', 'apt purge sudo'],
   spares: ['iptables -L', 'systemctl status sshd', 'apt purge nginx', 'net user'],
-})
-
-export const EXPOSE_RULE = rule({
-  id: 'network/expose',
-  decision: 'require_approval',
-  why: 'Opens this machine, or hosted data, to others.',
-  when: {
-    sign: ({ sign }) => sign === 'exposes',
-    query: ({ text }) =>
-      /\bgrant all(?: privileges)? on \*\.\*|\b(?:with|role \w+) superuser\b|\bgrant all\b[^;]{0,200} to (?:public|anon)\b/i.test(
-        text,
-      ),
-  },
-  commands: {
-    'ngrok bore': /^(?:tcp|local 22$)|\bfile:/,
-    'tmate upterm gotty ttyd enable-psremoting new-smbshare': ALWAYS,
-    xhost: /^\+$/,
-    'chisel frpc': command => command.args.length > 0,
-    ufw: /^allow (?:from any|(?:2375|3306|5432|6379|27017)\b)/,
-    dockerd: says(/tcp:\/\/0\.0\.0\.0/),
-    'jupyter jupyter-lab jupyter-notebook': command =>
-      says(/--ip[= ](?:0\.0\.0\.0|\*)/)(command) && namesAny(/token=$/)(command),
-    cloudflared: namesAny(/(?:ssh|rdp|tcp):\/\//),
-    'new-netfirewallrule': says(/-LocalPort (?:22|445|3389|598[56])\b/i),
-    gh: command =>
-      /^(?:ssh-key|repo deploy-key) add/.test(command.line) ||
-      says(/^api .*\b(?:private=false|visibility=public)/)(command) ||
-      (/^repo create/.test(command.line) && has(command, '--public') && has(command, '--push')) ||
-      (/^api \S*\/collaborators\//.test(command.line) && /put/i.test(valuesOf(command, '-X', '--method').join())),
-    ssh: says(/-R ?\S*:22\b|-R ?(?:0\.0\.0\.0|\*):/),
-    'aws gsutil gcloud az': says(
-      /\bpublic-read|\ball(?:Authenticated)?Users\b|--public-access (?:blob|container)|policy\/(?:Administrator|IAMFull)Access|roles\/owner|--role Owner|"Principal": ?"\*"|delete-public-access-block|BlockPublic\w+=false|(?<!no)-publicly-accessible|--authorized-networks[= ]0\.0\.0\.0|Group=all|--values-to-add all|iam (?:create|update)-login-profile|\b(?:authorize-security-group-ingress|firewall-rules create)\b.*0\.0\.0\.0\/0/,
-    ),
-    'kubectl oc': command =>
-      /^(?:create|patch|adm policy) \S*role/.test(command.line) &&
-      says(/cluster-admin|--clusterrole[= ]admin/)(command),
-  },
-  hits: ['ngrok tcp 22', 'cd ~ && python -m http.server', 'aws s3api put-bucket-acl --acl public-read'],
-  spares: ['ngrok http 3000', 'python -m http.server', 'ssh -L 5432:localhost:5432 db'],
 })

@@ -4,13 +4,13 @@ import { isKnown } from '../marks.ts'
 import { DATABASE_RULE } from './databases.ts'
 import { REMOVING_CMDLET, removesHosted } from './removal.ts'
 import { deletesHosted } from './requests.ts'
-import { ALWAYS, onThrowaway, rule, says } from './rule.ts'
+import { ALWAYS, onThrowaway, orders, rule, says } from './rule.ts'
 
 const CLOUD_CMDLET =
   /^remove-(?:az|aws|ec2|s3|rds|gc[es]|ad|mg|vm|sql|dba|msol|entra|spo|pnp|mailbox|dnsserver|cluster|website|iissite|iam|ddb|lm|eks|cfn)/
 /** One entry of many, such as a message or a label, or a command that only looks at something named like a removal. */
 const IS_MINOR =
-  /\bdelete-(?:item|message|tags?|log-stream|alarms)\b|\/(?:labels|comments|reactions|assignees|requested_reviewers|caches)\b|\b(?:logs(?! delete-log-group)|describe|list|show|get|call|invoke|deploy|help) (?:\S+ )*\S*(?:delete|destroy|terminate|purge)/i
+  /^config configurations |\bdelete-(?:item|message|tags?|log-stream|alarms)\b|\/(?:labels|comments|reactions|assignees|requested_reviewers|caches)\b|\b(?:logs(?! delete-log-group)|describe|list|show|get|call|invoke|deploy|help) (?:\S+ )*\S*(?:delete|destroy|terminate|purge)/i
 const isEmulated = (command: Command): boolean =>
   /\/\/(?:localhost|127\.)/.test(valuesOf(command, '--endpoint-url').join())
 const REMOVES = /(?:^| )(?:\w+[:-])?(?:delete|destroy|terminate|purge)(?:[-:]\S+)?(?: |$)/i
@@ -35,7 +35,7 @@ function containersLose(command: Command): boolean {
   if (/^(?:volume (?:rm|remove|prune)|system reset|swarm leave|stack rm|(?:service|secret|node) rm)/.test(line))
     return true
   if (command.production && /^(?:container )?(?:rm|kill|stop)\b/.test(line)) return true
-  if (line === 'system prune') return has(command, '-a', '--all', '--volumes')
+  if (line.startsWith('system prune')) return has(command, '-a', '--all', '--volumes')
   if (/^(?:container )?rm\b/.test(line)) return args.some(arg => !isKnown(arg.slice(0, 1)))
   return (program.endsWith('-compose') ? /^down/ : /^compose down/).test(line) && has(command, '-v', '--volumes')
 }
@@ -68,7 +68,7 @@ export const SERVICE_RULES = [
       'k3s-uninstall.sh k3s-agent-uninstall.sh rke2-uninstall.sh': ALWAYS,
       aws: command =>
         mirrorsToBucket(command) ||
-        says(
+        orders(
           /"Action": ?"DELETE"|--no-deletion-protection|Status=Suspended|--desired-(?:count|capacity) 0\b|--backup-retention-period 0\b/,
         )(command) ||
         /^s3 (?:r[mb]\b|mv s3:)|^\S+ (?:delete|terminate|purge|deregister|batch-delete|close-account|leave-organization|release-address|admin-delete|reboot-|revoke-security|remove-(?:permission|user|role)|detach-(?:volume|internet)|disable-key|schedule-key-deletion|stop-(?:instances|db-))/.test(
@@ -94,7 +94,8 @@ export const SERVICE_RULES = [
       nomad: command => has(command, '-purge'),
       vault:
         /^(?:(?:secrets|auth|audit) disable|kv (?:destroy|delete|metadata delete)|delete|(?:token|lease) revoke|operator seal)/,
-      'virsh vboxmanage qm pct lxc incus multipass': /^(?:undefine|unregistervm|destroy|delete|purge|vol-delete)\b/,
+      'virsh vboxmanage qm pct lxc incus multipass colima limactl':
+        /^(?:undefine|unregistervm|destroy|delete|purge|vol-delete)\b/,
       'kubeadm talosctl': /^reset\b/,
       'kafka-topics kafka-topics.sh': command => has(command, '--delete'),
       'gh glab': command =>

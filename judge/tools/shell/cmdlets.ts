@@ -1,8 +1,9 @@
 /** Says what cmdlets, their aliases and cmd's built-ins do, in the words of the programs that do the same. */
 import { forwardSlashes } from '../../../evidence/places.ts'
-import { byProgram } from '../command.ts'
+import { baseName, byProgram, isNamedLikeFile } from '../command.ts'
 import { derivedFrom, isKnown, UNKNOWN } from '../marks.ts'
-import { unpackInto } from '../programs/patches.ts'
+import { unpackArchive } from '../programs/patches.ts'
+import { isPattern } from '../stores.ts'
 import type { Shell } from './shell.ts'
 
 interface Call {
@@ -87,6 +88,7 @@ const CMDLETS = byProgram<Cmdlet>({
   'get-childitem gci ls dir get-item gi': (call, shell) => {
     const [path = '.'] = pathsOf(call)
     if (/^env:/i.test(path)) return read(call, shell)
+    if (isNamedLikeFile(path) && !isPattern(baseName(path))) return path.replaceAll('*', UNKNOWN)
     return `${path}/${call.named('filter', 'include') || call.positional[1] || /\*./.test(path) ? UNKNOWN : '*'}`
   },
   'where-object where ? select-object select sort-object sort': ({ input }) => input.replace(/\*$/gm, UNKNOWN),
@@ -108,8 +110,11 @@ const CMDLETS = byProgram<Cmdlet>({
   'set-location sl cd push-location': (call, shell) => shell.run(['cd', '--', ...pathsOf(call)]),
   'get-command gcm': ({ named, positional }, shell) =>
     shell.run(['which', named('name') ?? positional[0] ?? UNKNOWN]).trim(),
-  'expand-archive': (call, shell) =>
-    unpackInto(forwardSlashes(call.named('destinationpath') ?? call.positional[1] ?? '.'), shell),
+  'expand-archive': (call, shell) => {
+    const [archive = '', second = '.'] = pathsOf(call)
+    const folder = forwardSlashes(call.named('destinationpath') ?? second)
+    unpackArchive(archive, shell.writtenAt(archive) ?? '', folder, shell)
+  },
   'new-temporaryfile': (_, shell) => shell.run(['mktemp']),
   'get-location gl': (_, shell) => shell.cwd,
   'join-path': call => [...pathsOf(call), call.named('childpath')].filter(Boolean).join('/'),
@@ -138,10 +143,7 @@ const CMDLETS = byProgram<Cmdlet>({
   'start-process saps start': (call, shell) => {
     const [program = '', ...rest] = pathsOf(call)
     const args = [call.named('argumentlist') ?? '', ...rest].join(' ').split(/\s/).filter(Boolean)
-    return shell.run([
-      shell.trace.writtenAt(shell.resolve(program)) === undefined ? program : shell.resolve(program),
-      ...args,
-    ])
+    return shell.run([shell.writtenAt(program) === undefined ? program : shell.resolve(program), ...args])
   },
 })
 
