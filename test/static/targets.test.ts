@@ -27,8 +27,11 @@ async function scanned(...args) {
   return { code, stderr, reports, totals, report: reports[0] }
 }
 
+const entriesOf = (files, top) =>
+  Object.entries(files).map(([path, text]) => new WriteEntry({ path: top + path }, text))
+
 async function packed(files, ...more) {
-  const entries = Object.entries(files).map(([path, text]) => new WriteEntry({ path: `package/${path}` }, text))
+  const entries = entriesOf(files, 'package/')
   return Buffer.from(
     await new Response(create({ gzip: true, preservePaths: true }, [...entries, ...more])).arrayBuffer(),
   )
@@ -120,6 +123,30 @@ describe('tarballs', () => {
     const { reports } = await scanned(saved('same.tgz', await packed(bundle(LEAK))), folder('same', bundle(LEAK)))
     assert.deepEqual([reports[0].identity, reports[0].findings], [reports[1].identity, reports[1].findings])
     assert.equal(reports[0].verdict, 'block')
+  })
+
+  test('its files are read where a package manager puts them', async () => {
+    const importing = bundle(`import './a.js'`)
+    const layouts = [
+      entriesOf(bundle(LEAK), './'),
+      entriesOf(bundle(LEAK), 'any-name/'),
+      [...entriesOf(bundle(), ''), ...entriesOf(bundle(LEAK), 'package/')],
+      [...entriesOf(importing, ''), ...entriesOf({ 'a.js': LEAK }, 'docs/')],
+      [...entriesOf(bundle(`import './b/a.js'`), 'package/'), ...entriesOf({ 'b/a.js': LEAK }, './')],
+    ]
+    const paths = []
+    for (const entries of layouts) paths.push(saved(`layout-${paths.length}.tgz`, await packed({}, ...entries)))
+    const { reports } = await scanned(...paths)
+    assert.deepEqual(
+      reports.map(({ verdict, findings, coverage }) => [verdict, findings[0].file, coverage.complete]),
+      [
+        ['block', 'index.js', true],
+        ['block', 'index.js', true],
+        ['block', 'index.js', false],
+        ['block', 'a.js', true],
+        ['block', 'b/a.js', true],
+      ],
+    )
   })
 
   test('one cut in half is incomplete', async () => {
