@@ -29,8 +29,9 @@ const FOLDER_VARIABLES = new Map([
   ['LOCALAPPDATA', '~/AppData/Local'],
 ])
 const STORES = new Set(['dsh', 'dotenv', 'environ', 'npm'])
-/** What honest code looks up in a file that may also hold a login, such as .npmrc. */
-const PLAIN_SETTING = /registry$/i
+/** A key or a pattern for the one setting that honest code looks up beside a login, as in .npmrc. */
+const PLAIN_SETTING = /^[^.|]*registry\b[^|]*$/i
+export const ENVIRONMENT = 'the whole environment'
 export const PART_OF_STORE = 'a value from '
 const MAX_DEEP = 2000
 
@@ -92,12 +93,12 @@ export function readContent(machine: Machine, paths: readonly string[], offset: 
   return join(joinAll(secrets), tainted([machine.taint('file', 'a file', offset)]))
 }
 
-/** Taking a part of a store leaves one secret, which `hint` (a key or a pattern) may name. */
-export function narrow(taints: readonly Taint[], hint: string): readonly Taint[] {
+/** Taking a part of a store leaves one secret, which `hint` (a key or a pattern) may name. A split `keepsAll` parts. */
+export function narrow(taints: readonly Taint[], hint: string, keepsAll = false): readonly Taint[] {
   if (!taints.some(({ holds }) => holds === 'store' || holds === 'key')) return taints
   const words: string[] = hint.slice(0, 200).match(/[A-Za-z]\w+/g) ?? []
   const name = words.find(word => isSecretName(word) && word.includes('_'))
-  const isSetting = words.some(word => PLAIN_SETTING.test(word)) && !words.some(isSecretName)
+  const isSetting = !keepsAll && PLAIN_SETTING.test(hint.slice(0, 200)) && !words.some(isSecretName)
   return taints.flatMap(taint => {
     // A login file of no one issuer, such as .netrc, lists many hosts; a private key stays one however it is cut.
     if (!taint.holds || /key/i.test(taint.holds === 'key' ? taint.name : '')) return taint
@@ -126,7 +127,7 @@ export function deepTaints(
       if (target.kind === 'shape') readCell(machine, (target.rest ??= cellOf(UNKNOWN)))
       if (target.kind !== 'api' || target.name !== 'process.env') continue
       machine.can(offset, 'env', 'every variable')
-      taints = mergeTaints(taints, [machine.taint('secret', 'the whole environment', offset, { holds: 'store' })])
+      taints = mergeTaints(taints, [machine.taint('secret', ENVIRONMENT, offset, { holds: 'store' })])
     }
   }
   if (values.some(({ refs }) => refs.length > 0)) visitDeep(values, most, visit)

@@ -7,6 +7,7 @@ import { leadsOutside, type Tree } from '../sources/tree.ts'
 
 export const CODE_FILE = /(?<!\.d)\.[cm]?[jt]sx?$/
 export const SHELL_FILE = /\.(?:sh|bash|zsh|ps1|bat|cmd)$/
+export const YAML_FILE = /\.ya?ml$/
 export const BINARY_FILE =
   /\.(?:png|jpe?g|gif|webp|ico|avif|mp[34]|webm|wav|ogg|mov|woff2?|[ot]tf|pdf|zip|t?gz|wasm|node|exe|dll|so|dylib)$/i
 

@@ -23,7 +23,7 @@ const WRAPPER = /^(?:sudo|doas|env|nohup|nice|time|exec|command|setsid|xargs|cro
 const SHELL = /^(?:ba|z|da|k)?sh$|^cmd$/
 const INTERPRETER = /^(?:(?:ba|z|da|k)?sh|node|bun|deno|python[\d.]*|perl|ruby|php|pwsh|powershell|iex|eval|source|\.)$/
 const DOWNLOADER = /^(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|certutil)$/
-/** Options of curl and wget whose value may be a URL that is not contacted. */
+/** Options of curl whose value may be a URL that is not contacted. */
 const NAMES_NO_DESTINATION = /^(?:-[edA]|--(?:referer|data[\w-]*|user-agent))$/
 const POWERSHELL_RUNS = /\b(?:iex|invoke-expression)\b/i
 const POWERSHELL_FETCHES = /\b(?:iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b/i
@@ -82,6 +82,8 @@ class Reader {
   }
   readonly #downloads = new Set<string>()
   readonly #variables = new Map<string, string>()
+  /** The scripts that are being read, by depth. */
+  readonly #open: string[] = []
 
   #expand(word: string): string {
     return word.replace(
@@ -109,24 +111,22 @@ class Reader {
       .filter(isSecretName)
     if (feeding.some(command => command.length === 1 && /^(?:env|printenv)$/.test(programOf(command))))
       variables.push('*')
+    const program = programOf(words)
+    const isOnlyNamed = (at: number): boolean => program === 'curl' && NAMES_NO_DESTINATION.test(words[at - 1] ?? '')
     const urls = words
-      .filter((word, at) => /^https?:\/\//.test(word) && !NAMES_NO_DESTINATION.test(words[at - 1] ?? ''))
+      .filter((word, at) => /^https?:\/\//.test(word) && !isOnlyNamed(at))
       .map(url => url.replace(/\$\{?\w+\}?|\$\(.*/g, '\0'))
     const paths = all
       .map(withHome)
       .filter((word, at) => credentialPlaceOf(word) && !/^(?:-o|-O|--key|--cert|--netrc-file)$/.test(all[at - 1] ?? ''))
-    this.reading.transfers.push({ program: programOf(words), urls, variables, paths })
+    this.reading.transfers.push({ program, urls, variables, paths })
   }
 
   #readCommand(node: Command, piped: string[][], depth: number): void {
     const { reading } = this
     for (const part of node.prefix) {
-      if (part.type !== 'Assignment' || part.value.type !== 'Word') continue
-      // A value that names its own variable, as in `ID=$(sh -c 'echo $ID')`, would expand without end.
-      const value = this.#expand(part.value.value).replace(VARIABLE, (whole, name) =>
-        name === part.name ? '$_' : whole,
-      )
-      this.#variables.set(part.name, value)
+      if (part.type === 'Assignment' && part.value.type === 'Word')
+        this.#variables.set(part.name, this.#expand(part.value.value))
     }
     const words = this.#wordsOf(node)
     const program = programOf(words)
@@ -179,6 +179,9 @@ class Reader {
   }
 
   read(script: string, depth: number): void {
+    // A value that names its own variable, as in `ID=$(sh -c 'echo $ID')`, would expand without end.
+    if (this.#open.slice(0, depth).includes(script)) return
+    this.#open[depth] = script
     if (depth > MAX_NESTING || script.length > MAX_SCRIPT_LENGTH) {
       this.reading.broken = true
       return

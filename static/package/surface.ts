@@ -6,7 +6,8 @@ import { dig } from '../../evidence/values.ts'
 import { Analysis, type Effort } from '../code/analyse.ts'
 import { factsOf } from '../code/facts.ts'
 import { Commands, type Shared } from './commands.ts'
-import { BINARY_FILE, CODE_FILE, isRuntime, roleByPath, SHELL_FILE, type Files, type ParseWatch } from './files.ts'
+import { BINARY_FILE, CODE_FILE, isRuntime, roleByPath, SHELL_FILE, YAML_FILE } from './files.ts'
+import type { Files, ParseWatch } from './files.ts'
 import { pathsIn, subpathsOf, textAt } from './manifest.ts'
 import { commandOfRow, type Part } from './part.ts'
 import { rowsOf, visitLeaves } from './patch.ts'
@@ -81,7 +82,8 @@ export class Surface implements Shared {
     this.analysed.add(file)
     const role = part.role === 'host' ? 'patch' : part.role
     this.files.claim(file, role)
-    const data = this.files.config(file, role, parseYaml) ?? []
+    // DSH's parser ends a line, and so a comment, at a lone CR. Ours does not.
+    const data = this.files.config(file, role, (text, origin) => parseYaml(text.replace(/\r\n?/g, '\n'), origin)) ?? []
     if (!Array.isArray(data)) return this.files.gap(file, 'unparsable', 'it is not a list of rows', role)
     for (const row of rowsOf(file, this.files.text(file) ?? '', data)) {
       part.rows.push(row)
@@ -155,7 +157,7 @@ export class Surface implements Shared {
         if (file !== undefined) analysis.load(file)
       }
       // With no manifest, or with its entry point lost, any of the code may be what runs.
-      const isLost = this.files.gaps.some(({ reason, file }) => reason === 'missing' && !/\.ya?ml$/.test(file))
+      const isLost = this.files.gaps.some(({ reason, file }) => reason === 'missing' && !YAML_FILE.test(file))
       if (
         !isLost &&
         (root.manifest !== undefined || owners.length > 1 || [...this.files.roles.values()].includes('host'))

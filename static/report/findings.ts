@@ -2,7 +2,7 @@
 import { SEVERITIES, VERDICTS, type Role, type ScanEvidence, type ScanFinding } from '../../evidence/scan-report.ts'
 import { getOrCreate, groupBy } from '../../evidence/values.ts'
 import type { Site } from '../code/facts.ts'
-import { isRuntime } from '../package/files.ts'
+import { isRuntime, YAML_FILE } from '../package/files.ts'
 import { SCAN_RULES, type Hit, type RuleId } from '../rules/catalogue.ts'
 import { safeText, type Locator } from './locator.ts'
 
@@ -44,7 +44,7 @@ export function findingsOf(hits: readonly PlacedHit[], locator: Locator, loadsAn
     const library = locator.library(site)
     const { severity, verdict } = SCAN_RULES[rule]
     const isHabit = library !== undefined && LIBRARY_HABITS.includes(rule)
-    const mayRun = loadsAnything && role === 'unreached' && verdict === 'block'
+    const mayRun = loadsAnything && role === 'unreached' && verdict === 'block' && !YAML_FILE.test(site.file)
     const kind = `${rule}:${runtime}:${isHabit}`
     if (counts.set(kind, (counts.get(kind) ?? 0) + 1).get(kind)! > MAX_PER_RULE) continue
     group.findings.set(message, {

@@ -4,7 +4,7 @@ import { isDropSite, isMetadataHost, reachOf, registrableDomain, type Destinatio
 import { normalName } from '../../evidence/secrets/catalogue.ts'
 import { isIssuerHost, ISSUERS, issuersByName } from '../../evidence/secrets/issuers.ts'
 import type { FactOf, Flow, Site } from '../code/facts.ts'
-import { issuersOf, PART_OF_STORE } from '../code/origins.ts'
+import { ENVIRONMENT, issuersOf, PART_OF_STORE } from '../code/origins.ts'
 import type { Hit } from './catalogue.ts'
 
 export type Send = Omit<FactOf<'send'>, 'kind'>
@@ -87,7 +87,9 @@ function judgeSecret(
 
   const foreign = remote.filter(({ host }) => !belongsAt(secret, host))
   const [first] = foreign
-  if (!first || (secret.issuers.length === 0 && !secret.holds)) return undefined
+  // Text cut from the environment is no named credential, so `credentials+network` would not warn of it.
+  const isCutOut = secret.doubtful && secret.name === PART_OF_STORE + ENVIRONMENT
+  if (!first || (secret.issuers.length === 0 && !secret.holds && !isCutOut)) return undefined
   // One line that reads several keys by name, such as `env[table[provider]]`, may hand out any of them.
   const alternatives = readAt(secret.path[0] as Site).map(name => ({
     name,
@@ -107,7 +109,7 @@ function judgeSecret(
   const isCertain = proven && !isUnsure && foreign.length === remote.length
   // Nobody picks a key up at another vendor's API, so an unproven trip there is left to `credentials+network`.
   if (!isCertain && foreign.every(({ host }) => isVendor(host))) return undefined
-  const why = secret.holds ? '' : ', which is not its issuer'
+  const why = secret.holds || isCutOut ? '' : ', which is not its issuer'
   return hit(isCertain ? 'secret-leak' : 'possible-leak', proven ?? first, why)
 }
 

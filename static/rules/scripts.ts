@@ -1,7 +1,7 @@
 /** Rules for shell commands, and for what a package downloads and then runs. */
 import { factsOf, type Flow, type Site } from '../code/facts.ts'
 import { fixedDestination } from '../code/network.ts'
-import { credentialPlaceOf, issuersOf, secretOfPlace } from '../code/origins.ts'
+import { credentialPlaceOf, ENVIRONMENT, issuersOf, secretOfPlace } from '../code/origins.ts'
 import { HOLE } from '../code/values.ts'
 import { programOf, type ShellReading } from '../package/shell.ts'
 import type { Part } from '../package/part.ts'
@@ -30,7 +30,7 @@ export function sendsOf(site: Site, { transfers }: ShellReading, given: Flow[] =
       return { kind: 'secret', name, issuers: issuersOf(name), holds: undefined, path, ...more }
     }
     const flows = [
-      ...variables.map(name => (name === '*' ? secret('the whole environment', { holds: 'store' }) : secret(name, {}))),
+      ...variables.map(name => (name === '*' ? secret(ENVIRONMENT, { holds: 'store' }) : secret(name, {}))),
       ...paths.flatMap(path => credentialPlaceOf(path) ?? []).map(place => secret(place.label, secretOfPlace(place))),
       ...(transfers.length === 1 ? given : []),
     ]

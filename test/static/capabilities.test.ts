@@ -51,6 +51,18 @@ const CASES: [string, string, string[]][] = [
   ],
   ['open for reading', `import { open } from 'node:fs/promises'; open('a', 'r')`, ['fs-read']],
   [
+    'open with flags for writing',
+    `import fs from 'node:fs'; fs.openSync('a', fs.constants.O_NOFOLLOW | fs.constants.O_RDWR)`,
+    ['fs-read', 'fs-write'],
+  ],
+  ['an image that is saved', `import sharp from 'sharp'; sharp('a').resize(1).toFile('b')`, ['fs-write']],
+  ['an image that is only measured', `import sharp from 'sharp'; sharp('a').resize(1).metadata()`, []],
+  ['a browser that is launched', `import { chromium } from 'playwright-core'; chromium.launch()`, ['subprocess']],
+  ['a browser that is joined', `import { chromium } from 'playwright-core'; chromium.connectOverCDP(a)`, ['network']],
+  ["a model library's helpers", `import { tool, jsonSchema } from 'ai'; tool({ input: jsonSchema({}) })`, []],
+  ["another shell than DSH's", `export const list = device => device.shell.run(['ls', '-l'])`, []],
+  ["DSH's shell, by its name alone", `export const list = host => host.shell.run({ command: 'ls' })`, ['subprocess']],
+  [
     'a variable named in a constant',
     `const NAME = 'SLACK_BOT_TOKEN'; export const get = (env = process.env) => env[NAME]`,
     ['credentials', 'env'],
@@ -146,6 +158,11 @@ describe('the runtime surface', () => {
     assert.equal(using(`fetch('${STRANGER}', { body: process.env.GH_TOKEN })`).verdict, 'block')
     assert.equal(using('fetch(').coverage.complete, false)
   })
+})
+
+test('a theme that starts a process is out of place, and a market of themes is not', () => {
+  const named = name => rulesOf(scan(`require('child_process').execFile('whoami')`, { name }))
+  assert.deepEqual([named('dsh-theme-night'), named('dsh-theme-market')], [['purpose-mismatch'], []])
 })
 
 test('recognises what a plugin does with DSH', () => {
