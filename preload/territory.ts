@@ -49,7 +49,10 @@ export class Territory {
       [realPathOf(stateDir(setup.home)), "stakeout's journal or contracts"],
       [join(setup.home, SNAPSHOT_KEY), "the key of stakeout's snapshots"],
       ...copies.flatMap(dir =>
-        ['dist', CODE_CACHE, 'package.json', PATCH_FILE].map((name): [string, string] => [join(dir, name), "stakeout's code"]),
+        ['dist', CODE_CACHE, 'package.json', PATCH_FILE].map((name): [string, string] => [
+          join(dir, name),
+          "stakeout's code",
+        ]),
       ),
     ]
   }

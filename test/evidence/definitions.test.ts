@@ -1,7 +1,7 @@
 // The one definition each of a secret, an issuer, a sensitive path and a public destination.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { normalHost, reachOf } from '../../evidence/destination.ts'
 import { withoutPreload, withPreload } from '../../evidence/node-options.ts'
 import { CREDENTIAL_PLACES, PERSISTENCE_PLACES, placeFinder } from '../../evidence/places.ts'

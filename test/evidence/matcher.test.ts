@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { generateKeyPairSync } from 'node:crypto'
 import { test } from 'node:test'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { StreamTail } from '../../evidence/secrets/matcher.ts'
 import { Vault } from '../../evidence/secrets/vault.ts'
 import { chunkedDecoder, webSocketDecoder } from '../../probe/wire/framing.ts'

@@ -1,6 +1,6 @@
 // A small journal, and the ways to render and read its report.
 import { cpSync } from 'node:fs'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { renderReport } from '../../evidence/report/index.ts'
 import { decision, event, finding, HOUR, journal, repeat, shed, START, status } from '../support/journal.ts'
 import { scratchDir } from '../support/scratch.ts'

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { markCleared } from '../../evidence/journal/cleared.ts'
 import { REPORT_FORMATS } from '../../evidence/report/index.ts'
 import { decision, event, finding, HOUR, journal, START, status } from '../support/journal.ts'

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { attempt } from '../../evidence/disk.ts'
 import { harvestFile } from '../../evidence/secrets/harvest.ts'
 import { parseYaml } from '../../evidence/yaml.ts'

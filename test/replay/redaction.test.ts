@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { generateKeyPairSync } from 'node:crypto'
 import { test } from 'node:test'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { Redactor } from '../../replay/secrets/redactor.ts'
 import { madeUp, madeUpKey } from '../support/scratch.ts'
 import { madeUpToken, PLACEHOLDERS } from './support.ts'

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { driftBetween } from '../../replay/surface/drift.ts'
 import { lintSurface } from '../../replay/surface/lint.ts'
 import { schemaDrift } from '../../replay/surface/schema-drift.ts'

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { scanSnippet } from '../../static/scan-package.ts'
 import { applying, findingOf, KEY, NO_CRASHES, rulesOf, scan, STRANGER } from './support.ts'
 

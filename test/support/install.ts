@@ -4,9 +4,6 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 
-if (Number.parseInt(process.versions.node) < 22)
-  throw new Error('Run "npm rebuild node": the Node 24 devDependency did not install.')
-
 for (const folder of process.argv.slice(2)) {
   const lockfile = readFileSync(join(folder, 'package-lock.json'), 'utf8')
   const installed = join(folder, 'node_modules', '.installed-lock')
