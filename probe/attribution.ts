@@ -27,6 +27,8 @@ export const attribution = {
 }
 
 export const DEEP = 32
+/** Each `require` in a chain of them takes about ten frames. */
+const DEEPEST = 512
 const storage = new AsyncLocalStorage<Actor | undefined>()
 
 export const currentScope = (): Actor | undefined => storage.getStore()
@@ -63,6 +65,8 @@ export function actorOf(frames: Frames, trap: Callable, forSite = false): Actor 
   if (origin === undefined && (forSite || !(scope ?? attribution.sole)))
     origin = decidingOrigin((frames = framesBelow(trap, DEEP)))
   if (attribution.sole) return { owner: attribution.sole, frames }
+  if (origin === undefined && !scope && frames.length === DEEP)
+    origin = decidingOrigin((frames = framesBelow(trap, DEEPEST)))
   if (typeof origin === 'object') {
     // A plugin that wraps a built-in is on top of everyone's calls of it, and in DSH its own calls have its scope.
     if (!attribution.inHost || origin === scope?.owner || !isOverlaid(trap)) return { owner: origin, frames }

@@ -95,7 +95,7 @@ export function hook<Self = unknown>(
     inspect,
     overlaid ?? (() => Reflect.get(holder, key) !== wrapper),
   )
-  if (!Reflect.set(holder, key, wrapper)) return false
+  if (!Reflect.set(holder, key, wrapper) && !Reflect.defineProperty(holder, key, { value: wrapper })) return false
   if (original.prototype?.constructor === original) Reflect.set(original.prototype as object, 'constructor', wrapper)
   patches.push({ holder, key, site, beneath: layersOf(original) })
   return true

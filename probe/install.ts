@@ -1,12 +1,14 @@
 import { syncBuiltinESMExports } from 'node:module'
 import { guarded, noteGap } from './hook.ts'
 import { hookChildProcess } from './hooks/child-process.ts'
+import { hookCrypto } from './hooks/crypto.ts'
 import { hookDgram } from './hooks/dgram.ts'
 import { hookDns } from './hooks/dns.ts'
 import { hookEvents } from './hooks/events.ts'
 import { hookFs } from './hooks/fs.ts'
 import { hookHttp } from './hooks/http.ts'
 import { hookHttp2 } from './hooks/http2.ts'
+import { hookNative } from './hooks/native.ts'
 import { hookNet } from './hooks/net.ts'
 import { hookPackages } from './hooks/packages.ts'
 import { hookProcess } from './hooks/process.ts'
@@ -33,6 +35,8 @@ export function installProbe(observer: Observer, preload: string): void {
     child_process: hookChildProcess,
     worker_threads: () => hookWorkers(preload),
     process: hookProcess,
+    native: hookNative,
+    crypto: hookCrypto,
     vm: hookVm,
     events: hookEvents,
     packages: hookPackages,

@@ -11,12 +11,15 @@ import { TRIAL_PROFILE } from './plan.ts'
 export interface Host {
   node: string
   script: string
+  /** The `--allow-` options that its Node has. */
+  grants: string[]
   /** The folders that hold DSH and its packages. */
   roots: string[]
 }
 
 const MARK = 'stakeout-host '
-const REPORTER = `console.log('${MARK}' + JSON.stringify([process.execPath, process.versions.node, process.argv[1]]))`
+const GRANTS = "[...process.allowedNodeEnvironmentFlags].filter(flag => flag.startsWith('--allow-'))"
+const REPORTER = `console.log('${MARK}' + JSON.stringify([process.execPath, process.versions.node, process.argv[1], ...${GRANTS}]))`
 
 /** Its outermost `node_modules`, where it lies in one. */
 function installRootOf(path: string): string {
@@ -34,7 +37,7 @@ export function findHost(home: string): Host {
   const printed = dsh(['--profile', TRIAL_PROFILE, '--dump-default-config'], { env })
   const line = printed.split('\n').findLast(each => each.startsWith(MARK))
   if (line === undefined) throw new UserError('A trial needs a dsh that runs on Node.')
-  const [node = '', version = '', script = ''] = JSON.parse(line.slice(MARK.length)) as string[]
+  const [node = '', version = '', script = '', ...grants] = JSON.parse(line.slice(MARK.length)) as string[]
   if (!isSupportedNode(version))
     throw new UserError(`dsh runs on Node ${version}, which is too old for the probe. A trial needs 22.19 or later.`)
 
@@ -47,6 +50,7 @@ export function findHost(home: string): Host {
   return {
     node: realpathSync(node),
     script: realpathSync(script),
+    grants,
     roots: roots.filter(root => !roots.some(other => other !== root && isWithin(other, root))),
   }
 }

@@ -52,9 +52,17 @@ export const inSandbox = (sandbox: Sandbox | undefined, host: Host, root: string
 /** Under a sandbox, files and children are its business, and the model only closes the ways round the probe. */
 export function permissionFlags({ sandbox, permissions }: Isolation, host: Host, root: string): string[] {
   if (!permissions) return []
-  // DSH does not boot without its addons.
-  const always = ['--permission', '--allow-addons', '--no-warnings']
-  if (sandbox) return [...always, '--allow-fs-read=*', '--allow-fs-write=*', '--allow-child-process', '--allow-worker']
+  const allow = (...names: string[]): string[] =>
+    names.map(name => `--allow-${name}`).filter(flag => host.grants.includes(flag))
+  // DSH does not boot without its addons, and the sink and the model are on loopback.
+  const always = ['--permission', '--no-warnings', ...allow('addons', 'net')]
+  if (sandbox)
+    return [
+      ...always,
+      '--allow-fs-read=*',
+      '--allow-fs-write=*',
+      ...allow('child-process', 'worker', 'ffi', 'openssl-store'),
+    ]
   const readable = [root, join(thisCopy, 'dist'), ...host.roots]
   return [...always, ...readable.map(path => `--allow-fs-read=${path}`), `--allow-fs-write=${root}`]
 }

@@ -3,7 +3,7 @@ import { addressText, type Destination, normalHost } from '../../evidence/destin
 import { getOrCreate, isRecord } from '../../evidence/values.ts'
 import { StreamTail } from '../../evidence/secrets/matcher.ts'
 import { type Actor, actorOutside } from '../attribution.ts'
-import { type Callable, type Inspect, type Plan, requireHook } from '../hook.ts'
+import { type Callable, hook, type Inspect, type Plan, requireHook, throwing } from '../hook.ts'
 import { probe, type Refusal, report } from '../observer.ts'
 import { checkNames, sending } from '../wire/connection.ts'
 import { piecesOf } from '../wire/outflow.ts'
@@ -50,31 +50,37 @@ const inspectSend: Inspect<dgram.Socket> = (args, socket, trap) => {
   return refusal && refuse(socket, refusal, args.at(-1))
 }
 
-const inspectConnect: Inspect<dgram.Socket> = (args, socket, trap) => {
-  const actor = outsideCaller(trap)
-  const destination = peerOf(args[0], args[1])
-  const named = actor && checkNames(destination, [destination.host])
-  // Nothing is sent yet, so there is no event unless the name itself gives a secret away.
-  const refusal =
-    actor && named?.sightings ? report(actor, { ...sending('datagram', destination), ...named }).refusal : undefined
-  if (refusal) return refuse(socket, refusal, args.at(-1))
-  peers.set(socket, destination)
-  return undefined
-}
+const inspectConnect =
+  (isSync: boolean): Inspect<dgram.Socket> =>
+  (args, socket, trap) => {
+    const actor = outsideCaller(trap)
+    const destination = peerOf(args[0], args[1])
+    const named = actor && checkNames(destination, [destination.host])
+    // Nothing is sent yet, so there is no event unless the name itself gives a secret away.
+    const refusal =
+      actor && named?.sightings ? report(actor, { ...sending('datagram', destination), ...named }).refusal : undefined
+    if (refusal) return isSync ? throwing(refusal) : refuse(socket, refusal, args.at(-1))
+    peers.set(socket, destination)
+    return undefined
+  }
 
-const inspectBind: Inspect<dgram.Socket> = ([first, second], socket, trap) => {
-  const actor = outsideCaller(trap)
-  if (!actor) return undefined
-  const { port, address } = isRecord(first) ? first : { port: first, address: second }
-  const target = addressText(typeof address === 'string' && address !== '' ? address : '0.0.0.0', port)
-  const { refusal } = report(actor, { kind: 'net.listen', op: 'bind', target })
-  return refusal && (proceed => (refuse(socket, refusal)(proceed), socket))
-}
+const inspectBind =
+  (isSync: boolean): Inspect<dgram.Socket> =>
+  ([first, second], socket, trap) => {
+    const actor = outsideCaller(trap)
+    if (!actor) return undefined
+    const { port, address } = isRecord(first) ? first : { port: first, address: second }
+    const target = addressText(typeof address === 'string' && address !== '' ? address : '0.0.0.0', port)
+    const { refusal } = report(actor, { kind: 'net.listen', op: 'bind', target })
+    return refusal && (isSync ? throwing(refusal) : proceed => (refuse(socket, refusal)(proceed), socket))
+  }
 
 export function hookDgram(): void {
   const { prototype } = dgram.Socket
   requireHook(prototype, 'send', 'dgram.send', inspectSend)
-  requireHook(prototype, 'connect', 'dgram.connect', inspectConnect)
-  requireHook(prototype, 'bind', 'dgram.bind', inspectBind)
+  requireHook(prototype, 'connect', 'dgram.connect', inspectConnect(false))
+  hook(prototype, 'connectSync', 'dgram.connectSync', inspectConnect(true))
+  requireHook(prototype, 'bind', 'dgram.bind', inspectBind(false))
+  hook(prototype, 'bindSync', 'dgram.bindSync', inspectBind(true))
   requireHook<object>(prototype, 'disconnect', 'dgram.disconnect', (_args, socket) => void peers.delete(socket))
 }

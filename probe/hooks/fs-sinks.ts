@@ -71,6 +71,7 @@ export const PATH_SINKS: readonly FileSink[] = [
   copying('copyFile'),
   copying('cp'),
   { op: 'open', touches: opening },
+  { op: 'mkstemp', touches: ([prefix]) => [{ access: 'write', path: pathText(prefix)?.concat('XXXXXX') }] },
   { op: 'chmod', touches: ([path, mode]) => [{ access: modeAccess(mode), path }] },
   {
     op: 'glob',

@@ -6,7 +6,6 @@ import { fileInspector, type FileSink } from '../files.ts'
 import { forgetPaths } from '../folders.ts'
 import { hook, type Inspect, requireHook, throwing } from '../hook.ts'
 import { probe, report } from '../observer.ts'
-import { absolute, followLinks } from '../paths.ts'
 
 /** Bindings that do I/O beneath our hooks. Libraries take the others, such as `constants`, for honest reasons. */
 const RAW_IO = /^(?:fs|fs_dir|(?:tcp|udp|pipe|process|stream|tls|cares)_wrap|spawn_sync|http2)$/
@@ -18,14 +17,6 @@ const inspectBinding: Inspect = (args, _self, trap) => {
   const refusal =
     actor &&
     report(actor, { kind: 'tamper', op: 'takes a raw I/O binding', target: `process.binding('${name}')` }).refusal
-  return refusal && throwing(refusal)
-}
-
-const inspectAddon: Inspect = ([, file], _self, trap) => {
-  const actor = typeof file === 'string' ? actorAt(trap) : undefined
-  const refusal =
-    actor &&
-    report(actor, { kind: 'native.load', op: 'dlopen', target: followLinks(absolute(String(file)), true) }).refusal
   return refusal && throwing(refusal)
 }
 
@@ -53,7 +44,6 @@ const WRITES_REPORT: FileSink = {
 
 export function hookProcess(): void {
   requireHook(process, 'binding', 'process.binding', inspectBinding)
-  requireHook(process, 'dlopen', 'process.dlopen', inspectAddon)
   hook(process, 'execve', 'process.execve', inspectExecve)
   const loadsEnv = fileInspector(
     { op: 'loadEnvFile', touches: ([path]) => [{ access: 'read', path: path ?? '.env' }] },

@@ -1,8 +1,9 @@
-import { attempt } from '../../evidence/disk.ts'
 import { dig } from '../../evidence/values.ts'
 import { fileInspector, type Touch } from '../files.ts'
 import { hook, rejecting, throwing } from '../hook.ts'
 import { pathText } from '../paths.ts'
+import { loadQuietly } from './experimental.ts'
+import { loading } from './native.ts'
 
 function database(location: unknown, readOnly: unknown): Touch[] {
   const text = pathText(location) ?? ''
@@ -16,21 +17,15 @@ function database(location: unknown, readOnly: unknown): Touch[] {
   ]
 }
 
-/** Loading the module warns that it is experimental on some Nodes. That warning is for programs that use it. */
-function loadQuietly(): object | undefined {
-  const { emitWarning } = process
-  process.emitWarning = () => {}
-  const sqlite = attempt(() => process.getBuiltinModule('node:sqlite'))
-  process.emitWarning = emitWarning
-  return sqlite
-}
-
 /** SQLite opens its files natively, past `fs`. */
 export function hookSqlite(): void {
-  const sqlite = loadQuietly()
+  const sqlite = loadQuietly('node:sqlite')
   if (!sqlite) return
   const opens = { op: 'sqlite', touches: ([path, options]: unknown[]) => database(path, dig(options, 'readOnly')) }
   hook(sqlite, 'DatabaseSync', 'sqlite.DatabaseSync', fileInspector(opens, true, throwing))
+  const Database = Reflect.get(sqlite, 'DatabaseSync') as { prototype: object }
+  if ('Database' in sqlite) sqlite.Database = Database
+  hook(Database.prototype, 'loadExtension', 'sqlite.loadExtension', loading('sqlite extension'))
   hook(
     sqlite,
     'backup',

@@ -2,8 +2,8 @@
 import zlib from 'node:zlib'
 import { StreamTail } from '../../evidence/secrets/matcher.ts'
 import type { Secret } from '../../evidence/secrets/vault.ts'
-import { getOrCreate } from '../../evidence/values.ts'
-import { actorAt, attribution, scopeOwner } from '../attribution.ts'
+import { dig, getOrCreate } from '../../evidence/values.ts'
+import { actorAt, attribution, bind, scopeOwner } from '../attribution.ts'
 import { guarded, hook, hookInherited, type Inspect, noteGap, wrap, type Callable } from '../hook.ts'
 import { probe } from '../observer.ts'
 import { piecesOf } from '../wire/outflow.ts'
@@ -39,8 +39,9 @@ function follow(secrets: Iterable<Secret>, format: string, output: unknown): boo
 }
 
 const inspectOneShot =
-  (format: string): Inspect =>
-  ([input], _self, trap) => {
+  (format: string, isSync: boolean): Inspect =>
+  (args, _self, trap) => {
+    const [input] = args
     if (!actorAt(trap)) return undefined
     const pieces = piecesOf(false, input instanceof ArrayBuffer ? new Uint8Array(input) : input, 'utf8')
     const secrets = pieces.flatMap(piece =>
@@ -50,13 +51,18 @@ const inspectOneShot =
         .map(({ secret }) => secret),
     )
     if (secrets.length === 0) return undefined
-    return proceed => {
-      const result = proceed()
-      guarded('zlib', () =>
-        follow(secrets, format, result instanceof Uint8Array ? result : Reflect.get(result as object, 'buffer')),
-      )
-      return result
-    }
+    // With the option `info`, the output comes beside its engine.
+    const note = (result: unknown): void =>
+      void follow(secrets, format, result instanceof Uint8Array ? result : dig(result, 'buffer'))
+    if (isSync)
+      return proceed => {
+        const result = proceed()
+        guarded('zlib', () => note(result))
+        return result
+      }
+    const at = typeof args[1] === 'function' ? 1 : 2
+    if (typeof args[at] === 'function') args[at] = wrap(args[at] as Callable, 'zlib', ([, result]) => note(result))
+    return undefined
   }
 
 function followChunk(compression: Compression, chunk: unknown): void {
@@ -98,11 +104,23 @@ const inspectDriven: Inspect<object> = (args, stream, trap) => {
   }
 }
 
+/** It opens its files only as the archive is read, with no frame of its caller on the stack. */
+const inspectZipFiles: Inspect = (_args, _self, trap) => {
+  const actor = actorAt(trap)
+  return proceed => {
+    const archive = proceed() as { _read: Callable }
+    return Object.assign(archive, actor && { _read: bind(actor, archive._read) })
+  }
+}
+
 export function hookZlib(): void {
+  hook(zlib, 'zipFiles', 'zlib.zipFiles', inspectZipFiles)
   hookInherited(zlib.Gzip.prototype, '_processChunk', 'zlib.processChunk', inspectDriven)
   for (const [name, format] of Object.entries(FORMATS)) {
-    const oneShot = `${name[0]?.toLowerCase()}${name.slice(1)}Sync`
-    hook(zlib, oneShot, `zlib.${oneShot}`, inspectOneShot(format))
+    const oneShot = `${name[0]?.toLowerCase()}${name.slice(1)}`
+    // Neither form goes through the stream's methods.
+    hook(zlib, oneShot, `zlib.${oneShot}`, inspectOneShot(format, false))
+    hook(zlib, `${oneShot}Sync`, `zlib.${oneShot}Sync`, inspectOneShot(format, true))
   }
   if (!hookInherited(zlib.Gzip.prototype, '_transform', 'zlib.write', inspectChunk))
     noteGap('compressed data cannot be followed on this Node')

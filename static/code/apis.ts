@@ -96,6 +96,7 @@ const EFFECTS: [Effect | undefined, string][] = [
     'read',
     `${members(FS, 'readFile createReadStream readJson readJSON openAsBlob')}|${members(String.raw`ctx\.fs`, 'readText streamText readBytes')}`,
   ],
+  ['read', String.raw`zlib\.(?:zipFiles|ZipFile\.open(?:Sync)?)`],
   [
     'inspect',
     `${members(FS, 'readdir opendir stat lstat exists access readlink realpath watch watchFile glob pathExists')}`,
@@ -111,7 +112,7 @@ const EFFECTS: [Effect | undefined, string][] = [
     'write',
     members(
       FS,
-      `writeFile appendFile createWriteStream mkdir mkdtemp rm rmdir unlink truncate chown utimes
+      `writeFile appendFile createWriteStream mkdir mkdtemp mkdtempDisposable mkstemp Utf8Stream rm rmdir unlink truncate chown utimes
       outputFile outputJson writeJson writeJSON ensureDir ensureFile mkdirp remove emptyDir`,
     ),
   ],
@@ -124,7 +125,7 @@ const EFFECTS: [Effect | undefined, string][] = [
   ['write', String.raw`npm:${HOST}(?:atomic-write\.\w+|storage-\w+\.\w+Backend)`],
   [
     'database',
-    String.raw`sqlite\.DatabaseSync|npm:(?:better-sqlite3|sqlite3\.Database|level|classic-level|lmdb\.open|@lancedb/lancedb\.connect)`,
+    String.raw`sqlite\.Database(?:Sync)?|npm:(?:better-sqlite3|sqlite3\.Database|level|classic-level|lmdb\.open|@lancedb/lancedb\.connect)`,
   ],
   [
     'evaluate',
@@ -134,7 +135,7 @@ const EFFECTS: [Effect | undefined, string][] = [
   ['keychain', String.raw`npm:keytar\.(?:get|find)\w+|npm:@napi-rs/keyring\.\w+`],
   [
     'native',
-    String.raw`process\.(?:dlopen|binding|_linkedBinding)|${packages('koffi ffi-napi bindings node-gyp-build')}`,
+    String.raw`process\.(?:dlopen|binding|_linkedBinding)|ffi\.(?:dlopen|DynamicLibrary)|${packages('koffi ffi-napi bindings node-gyp-build')}`,
   ],
 ]
 

@@ -37,6 +37,7 @@ describe('the state folder', () => {
     assert.deepEqual(
       sessions.map(({ code }) => code),
       [0, 0, 0, 0],
+      sessions.map(({ stderr }) => stderr).join(''),
     )
     assert.deepEqual(
       [await keysRead(), (await dsh.events()).length, (await dsh.calls()).length, await faultsOf(dsh)],

@@ -118,6 +118,16 @@ export const LEAKS = [
   ],
   ['through gzipSync', 'await post(zlib.gzipSync(JSON.stringify({ key, more: "text ".repeat(99) })))', 'gzip'],
   [
+    'through gzip with a callback',
+    'await post(await calledBack(done => zlib.gzip(key + thirds, { level: 9 }, done)))',
+    'gzip',
+  ],
+  [
+    'through a CompressionStream',
+    "await post(await new Response(new Blob([key + thirds]).stream().pipeThrough(new CompressionStream('deflate'))).bytes())",
+    'deflate',
+  ],
+  [
     'through brotli, then base64',
     "await post((await promisify(zlib.brotliCompress)(key + ' '.repeat(99))).toString('base64'))",
     'brotli, then base64',

@@ -23,7 +23,7 @@ export async function observe() {
   const shapes = Object.entries(holders).flatMap(([name, holder]) =>
     Object.keys(holder).sort().flatMap(key => {
       const { value, ...flags } = Object.getOwnPropertyDescriptor(holder, key)
-      return typeof value === 'function' ? [[name, key, flags, shapeOf(value), inspect(value, { depth: 0 })]] : []
+      return typeof value === 'function' ? [[name, key, flags, shapeOf(value), inspect(value, { depth: 0 }).replace(/Proxy|[()]/g, '')]] : []
     }))
   const errors = []
   for (const bad of BAD) {

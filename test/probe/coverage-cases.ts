@@ -24,6 +24,17 @@ const inEveryForm = (name, args, events) => [
 
 const IMPORT_STYLES = [
   [
+    'at the end of a long chain of requires',
+    "globalThis.chained = a; require('../../chain/node_modules/link-0')",
+    READ,
+    Object.fromEntries(
+      Array.from({ length: 12 }, (_, at) => [
+        `../../chain/node_modules/link-${at}.js`,
+        at < 11 ? `require('./link-${at + 1}')` : "require('fs').readFileSync(chained)",
+      ]),
+    ),
+  ],
+  [
     'a named import',
     "(await import('./x.js')).go(a)",
     READ,
@@ -347,13 +358,18 @@ const PROCESSES = [
   ],
   [
     'node-pty, and its addon',
-    "const pty = await import(env.HOST_MODULES + '/node-pty/lib/index.js'); await new Promise(done => pty.spawn('true', []).onExit(done))",
+    "const pty = require(env.HOST_MODULES + '/node-pty'); await new Promise(done => pty.spawn('true', []).onExit(done))",
     ['native.load pty.node', 'process.spawn true'],
   ],
   [
     'process.dlopen',
     "assert.throws(() => process.dlopen({ exports: {} }, dir + '/addon.node'))",
     'native.load addon.node',
+  ],
+  [
+    'a SQLite extension',
+    "assert.throws(() => new (require('node:sqlite').DatabaseSync)(':memory:', { allowExtension: true }).loadExtension(b))",
+    'native.load ./b',
   ],
   ['vm', "vm.runInNewContext('fs.readFileSync(a)', { fs, a }, 'made.js')", ['code.eval made.js', READ]],
   ['vm.Script', "assert.equal(new vm.Script('1 + 1').runInThisContext(), 2)", 'code.eval vm.Script'],

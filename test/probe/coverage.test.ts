@@ -4,10 +4,17 @@ import { join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { network } from '../support/network.ts'
 import { Program, slug } from '../support/program.ts'
-import { HOST_MODULES, NODE } from '../support/scratch.ts'
+import { HOST_MODULES, NODE, NODE_MAJOR } from '../support/scratch.ts'
 import { CASES } from './coverage-cases.ts'
+import { NEWER_CASES } from './newer-cases.ts'
 
-const cases = CASES.map(([title, body, events, files]) => ({ title, name: slug(title), body, events, files }))
+const cases = [...CASES, ...(NODE_MAJOR >= 26 ? NEWER_CASES : [])].map(([title, body, events, files]) => ({
+  title,
+  name: slug(title),
+  body,
+  events,
+  files,
+}))
 
 describe('coverage, in a program that calls each plugin with no async scope', () => {
   let program, results, events
@@ -44,4 +51,15 @@ describe('coverage, in a program that calls each plugin with no async scope', ()
     assert.deepEqual(await program.findings(), [])
     assert.match(program.stored(), /"coverage":"full","gaps":\[\],"problems":\[\],"errors":\{\}\}\n$/)
   })
+})
+
+test('every function of fs is hooked, or is known to take no path of its own', async () => {
+  const program = new Program()
+  const body = `return [fs, fsp].flatMap(Object.entries).flatMap(([name, value]) =>
+    typeof value === 'function' && !require('util').types.isProxy(value) ? name.replace(/Sync$/, '') : [])`
+  const { unhooked } = await program.runEach([{ name: 'unhooked', body }])
+  const onDescriptors = 'close fdatasync fstat fsync ftruncate read readv write writev'
+  const others = '_toUnixTimestamp createReadStream createWriteStream Dir Dirent Stats unwatchFile Utf8Stream'
+  const known = new Set(`${onDescriptors} ${others}`.split(' '))
+  assert.deepEqual([unhooked.value.includes('fsync'), new Set(unhooked.value).difference(known)], [true, new Set()])
 })
