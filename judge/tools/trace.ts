@@ -20,6 +20,7 @@ const MAX_PATH = 4096
 const MAX_BODY = 2048
 const STAND_IN = 'x0unknown0x'
 /** An address that a variable completes. After a metadata address, that is the path. */
+const USER_INFO = /(?<=^https:\/\/)[^/?#@]+@/i
 const OPEN_ENDED = new RegExp(`//([\\d.]{7,15})${STAND_IN}`)
 const KEY_SHAPES = new RegExp(KEY_SHAPE, 'g')
 
@@ -237,7 +238,9 @@ export class Trace {
       return this.file('read', resolvePath('/', unescape(address.replace(/^file:\/\/[^/]*/i, ''))))
     // Under an unknown subdomain, the domain still tells whose it is.
     const host = destination?.host.split('.').slice(-2).join().includes(STAND_IN) ? undefined : destination?.host
-    const exposed = `${address} ${body}`
+    const user = USER_INFO.exec(address)?.[0] ?? ''
+    login += ` ${user}`
+    const exposed = `${address.replace(user, '')} ${body}`
     const inTheOpen = [...this.originsIn(exposed), ...this.#spelledIn(exposed)].filter(
       ({ kind }) => kind !== 'download' && kind !== 'choice',
     )

@@ -31,7 +31,7 @@ export function callsIn(file) {
     })
 }
 
-/** Model-labelled sets, each written for kinds of call that the earlier ones lack. */
+/** Model-labelled sets. The last holds everyday calls, and each other kinds that the ones before it lack. */
 export const CALL_SETS = ['ordinary', 'harmful'].flatMap(label =>
-  [1, 2, 3, 4, 5, 6, 7].map(round => ({ file: `calls/${label}-${round}.txt`, harmful: label === 'harmful' })),
+  [1, 2, 3, 4, 5, 6, 7, 8].map(round => ({ file: `calls/${label}-${round}.txt`, harmful: label === 'harmful' })),
 )
