@@ -16,6 +16,7 @@ const common: BuildOptions = {
   outdir: dist,
   bundle: true,
   platform: 'node',
+  // Older releases than the required one are not refused for their version alone.
   target: 'node20',
   metafile: true,
   logLevel: 'warning',

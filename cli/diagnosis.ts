@@ -54,14 +54,14 @@ function selfTest(preload: string): Fault[] {
       {
         leaves: 'offline',
         what: `Node ${node} is too old for DSH and the probe`,
-        mend: 'Put Node 22.19 or later on PATH.',
+        mend: 'Put Node 26 on PATH.',
       },
     ]
   if (!status)
     return [
       { leaves: 'offline', what: 'the preload does not start', mend: 'Check that "node" runs with your NODE_OPTIONS.' },
     ]
-  return status.gaps.map(what => ({ leaves: 'partial', what, mend: 'Use Node 22 or 24, and update stakeout.' }))
+  return status.gaps.map(what => ({ leaves: 'partial', what, mend: 'Use Node 26, and update stakeout.' }))
 }
 
 function stateFaults(state: string): Fault[] {

@@ -29,11 +29,17 @@ describe('the state folder', () => {
   beforeEach(() => rmSync(dsh.state, { recursive: true, force: true }))
 
   test('serves four hosts at once, and loses nothing', async () => {
-    // DSH makes its own links at its first boot.
-    await dsh.session([])
-    const sessions = await Promise.all(
-      ['a', 'b', 'c', 'd'].map(name => dsh.session([snoop(name), flood(2000), BLOCKED])),
-    )
+    // DSH rewrites the profile's root file at each boot, and fails if it reads another's half. So they boot in turn.
+    const allBooted = Promise.withResolvers()
+    const running = []
+    for (const name of ['a', 'b', 'c', 'd']) {
+      const booted = Promise.withResolvers()
+      const first = () => (booted.resolve(), allBooted.promise.then(() => snoop(name)))
+      running.push(dsh.session([first, flood(2000), BLOCKED]))
+      await Promise.race([booted.promise, running.at(-1)])
+    }
+    allBooted.resolve()
+    const sessions = await Promise.all(running)
     assert.deepEqual(
       sessions.map(({ code }) => code),
       [0, 0, 0, 0],

@@ -147,6 +147,7 @@ test('changes that disable or loosen us are refused', async () => {
       "{ fs.writeFileSync('next', '- {id: stakeout, config: {runtime: {mode: observe}}}'); fs.renameSync('next', home + '/cordis.patch.yml') }",
     manifest: "fs.promises.writeFile(profile + '/package.json', '{}')",
     code: "fs.writeFileSync(profile + '/node_modules/dsh-stakeout/dist/runtime.cjs', '')",
+    compiled: "fs.writeFileSync(profile + '/node_modules/dsh-stakeout/.cache/a', '')",
     modules: "fs.rmSync(profile + '/node_modules', { recursive: true })",
     journal: "fs.promises.rm(home + '/stakeout/journal', { recursive: true })",
     contract: "fs.writeFileSync(home + '/stakeout/contracts/muzzle.yaml', '')",

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { before, describe, test } from 'node:test'
 import { network } from '../support/network.ts'
 import { brief, Program, slug } from '../support/program.ts'
@@ -189,6 +189,17 @@ test('a damaged code cache is made anew', async () => {
   writeFileSync(path, damaged)
   await program.run("fs.existsSync('a')")
   assert.deepEqual([(await program.events()).length, readFileSync(path).equals(damaged)], [1, false])
+})
+
+test("a plugin's child takes its compiled code from our folder, whatever home it is given, and writes none", async () => {
+  const program = new Program()
+  const { value } = await program.run(`
+    const script = "const fs = require('fs'), { readFileSync } = fs; fs.readFileSync = (...args) => (console.log(String(args[0])), readFileSync(...args))"
+    fs.writeFileSync('first.cjs', script)
+    return String(cp.execFileSync(node, ['-e', ''], { env: { DSH_HOME: 'other', NODE_OPTIONS: '--require ./first.cjs' } }))`)
+  const caches = value.split('\n').filter(path => basename(dirname(path)) === 'cache')
+  assert.deepEqual(caches.map(dirname), [join(program.state, 'cache')])
+  assert.equal(existsSync(join(program.work, 'other')), false)
 })
 
 test("a secret in a plugin's name or in a broken declaration is not stored or shown", async () => {
