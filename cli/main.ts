@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path'
 import { attempt } from '../evidence/disk.ts'
 import { CODE_CACHE, startRuntime } from '../preload/code-cache.ts'
 import { QUICK_COMMANDS } from './quick-commands.ts'
+import { watch } from './watch.ts'
 
 const [, , asked = '', ...rest] = process.argv
 const dist = import.meta.dirname
@@ -12,6 +13,9 @@ const dist = import.meta.dirname
 // The build writes this text, which would otherwise take loading every command.
 if (rest.length === 0 && ['--help', '-h'].includes(asked)) {
   writeFileSync(1, readFileSync(join(dist, 'help.txt')))
+} else if (asked === 'run' && rest[0] === '--' && rest.length > 1) {
+  // With no option to read, DSH's start need not wait for a parser.
+  void watch(rest.slice(1))
 } else {
   const isQuick = QUICK_COMMANDS.includes(asked)
   const bundle = isQuick ? `command-${asked}` : 'commands'

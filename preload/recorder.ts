@@ -14,7 +14,7 @@ import { Ledger } from './ledger.ts'
 
 const TICK_MS = 250
 /** Loading the journal's writer waits until a host has had time to boot. Findings do not wait. */
-const BOOT_MS = 1000
+const BOOT_MS = 2000
 const REPEATS_MS = 15_000
 
 export interface RecorderOptions {

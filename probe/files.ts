@@ -185,7 +185,10 @@ export function fileInspector(
 
   return (args, self, trap) => {
     const path = args[0]
-    if (path === outerPath && path !== undefined && sink.touches(args, self).every(isOuterStep)) return undefined
+    if (path === outerPath && path !== undefined) {
+      // Every `readFileSync` comes this way.
+      if ((op === 'open' && args[1] === 'r') || sink.touches(args, self).every(isOuterStep)) return undefined
+    }
     const scoped = scopeOwner()
     const repeatable = only !== undefined && typeof path === 'string'
     if (!scoped && attribution.inHost && isBootWork(only, path)) return pass(path)
