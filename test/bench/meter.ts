@@ -5,7 +5,12 @@ import { join } from 'node:path'
 import { CLI, NODE } from '../support/scratch.ts'
 import { inTurns, median, printTable, ratio } from './measure.ts'
 
-const METER = `process.on('exit', () => require('node:fs').writeSync(3, JSON.stringify(process.resourceUsage())))`
+// `maxRSS` would start from the size of the benchmark's own process.
+const METER = String.raw`process.on('exit', () => {
+  const { readFileSync, writeSync } = require('node:fs')
+  const [, peak] = /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))
+  writeSync(3, JSON.stringify({ ...process.resourceUsage(), peak }))
+})`
 
 const measure = user => args => {
   const start = performance.now()
@@ -15,8 +20,8 @@ const measure = user => args => {
   })
   const wall = (performance.now() - start) / 1e3
   assert.equal(status, 0, args.join(' '))
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3])
-  return { wall, cpu: (userCPUTime + systemCPUTime) / 1e6, memory: (maxRSS * 1024) / 1e6 }
+  const { userCPUTime, systemCPUTime, peak } = JSON.parse(output[3])
+  return { wall, cpu: (userCPUTime + systemCPUTime) / 1e6, memory: (peak * 1024) / 1e6 }
 }
 
 export const commands = (lines, cli = CLI) => Object.fromEntries(lines.map(line => [line, [cli, ...line.split(' ')]]))
