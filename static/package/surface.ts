@@ -82,8 +82,7 @@ export class Surface implements Shared {
     this.analysed.add(file)
     const role = part.role === 'host' ? 'patch' : part.role
     this.files.claim(file, role)
-    // DSH's parser ends a line, and so a comment, at a lone CR. Ours does not.
-    const data = this.files.config(file, role, (text, origin) => parseYaml(text.replace(/\r\n?/g, '\n'), origin)) ?? []
+    const data = this.files.config(file, role, parseYaml) ?? []
     if (!Array.isArray(data)) return this.files.gap(file, 'unparsable', 'it is not a list of rows', role)
     for (const row of rowsOf(file, this.files.text(file) ?? '', data)) {
       part.rows.push(row)

@@ -16,10 +16,10 @@ const measure = user => args => {
   const start = performance.now()
   const { status, output } = spawnSync(NODE, ['--require', join(user.root, 'meter.cjs'), ...args], {
     env: { ...user.env, NODE_OPTIONS: '' },
-    stdio: ['ignore', 'ignore', 'inherit', 'pipe'],
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
   })
   const wall = (performance.now() - start) / 1e3
-  assert.equal(status, 0, args.join(' '))
+  assert.equal(status, 0, `${args.join(' ')}: ${output[2]}`)
   const { userCPUTime, systemCPUTime, peak } = JSON.parse(output[3])
   return { wall, cpu: (userCPUTime + systemCPUTime) / 1e6, memory: (peak * 1024) / 1e6 }
 }

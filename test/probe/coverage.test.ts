@@ -5,16 +5,20 @@ import { before, describe, test } from 'node:test'
 import { network } from '../support/network.ts'
 import { Program, slug } from '../support/program.ts'
 import { HOST_MODULES, NODE, NODE_MAJOR } from '../support/scratch.ts'
-import { CASES } from './coverage-cases.ts'
-import { NEWER_CASES } from './newer-cases.ts'
+import { FILES, IMPORT_STYLES } from './cases/files.ts'
+import { NETWORK } from './cases/network.ts'
+import { NEWER } from './cases/newer.ts'
+import { PROCESSES } from './cases/processes.ts'
 
-const cases = [...CASES, ...(NODE_MAJOR >= 26 ? NEWER_CASES : [])].map(([title, body, events, files]) => ({
-  title,
-  name: slug(title),
-  body,
-  events,
-  files,
-}))
+const cases = [...IMPORT_STYLES, ...FILES, ...NETWORK, ...PROCESSES, ...(NODE_MAJOR >= 26 ? NEWER : [])].map(
+  ([title, body, events, files]) => ({
+    title,
+    name: slug(title),
+    body,
+    events,
+    files,
+  }),
+)
 
 describe('coverage, in a program that calls each plugin with no async scope', () => {
   let program, results, events

@@ -1,8 +1,8 @@
-// The ways to do I/O that Node 24 lacks, in the form of `coverage-cases.ts`.
+// The ways to do I/O that Node 24 lacks.
 
 const UDP = "const socket = dgram.createSocket('udp4')"
 
-export const NEWER_CASES = [
+export const NEWER = [
   ['fs.openAsBlobSync', 'await fs.openAsBlobSync(a).text()', 'fs.read ./a'],
   ['fs.mkstempSync', 'fs.closeSync(fs.mkstempSync(b).fd)', 'fs.write ./bXXXXXX'],
   ['fs.mkstemp with a callback', 'await calledBack(done => fs.mkstemp(b, done))', 'fs.write ./bXXXXXX'],
